@@ -1,0 +1,1 @@
+"""Keeps a folder searchable: text in, scored keys out."""

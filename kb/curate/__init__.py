@@ -1,0 +1,1 @@
+"""Keeping the memories sound: duplicates, conflicts, extraction and checks."""

@@ -1,0 +1,1 @@
+"""The per-folder daemon, its HTTP API and its thin client."""

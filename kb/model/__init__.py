@@ -1,0 +1,1 @@
+"""Memories, their types and their ageing. No I/O."""

@@ -1,0 +1,1 @@
+"""Ordering memories and choosing the ones that an agent is given."""

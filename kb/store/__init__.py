@@ -1,0 +1,1 @@
+"""Memories on disk: the file format, the folder, git and local state."""
