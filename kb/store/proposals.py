@@ -1,0 +1,116 @@
+"""Proposals and the decisions on them: one SQLite file in local state, shared by any number of processes."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from enum import StrEnum
+from pathlib import Path
+
+import msgspec
+
+from kb.errors import InvalidInputError, KbError, NotFoundError
+from kb.model.proposal import Proposal
+
+FORMAT = 1
+MOST_PENDING = 10_000
+
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS proposals (id TEXT PRIMARY KEY, gist TEXT NOT NULL, state TEXT NOT NULL, body TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS by_gist ON proposals (gist);
+CREATE INDEX IF NOT EXISTS by_state ON proposals (state);
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    APPROVED = "approved"
+    DENIED = "denied"
+
+
+class ProposalStore:
+    def __init__(self, folder: Path) -> None:
+        self.file = folder / "proposals.sqlite"
+
+    def add(self, entries: Iterable[tuple[Proposal, str]], unless: Iterable[State] = State) -> list[Proposal]:
+        """Queue each proposal unless one with its gist is in one of the given states. Returns those queued."""
+        blocking, added = set(unless), []
+        with self._transaction(create=True) as db:
+            db.execute("BEGIN IMMEDIATE")
+            for proposal, gist in entries:
+                if blocking.isdisjoint(_states(db, gist)):
+                    row = (proposal.id, gist, State.PENDING, msgspec.json.encode(proposal).decode())
+                    db.execute("INSERT INTO proposals VALUES (?, ?, ?, ?)", row)
+                    added.append(proposal)
+            if added and _count(db) > MOST_PENDING:
+                raise InvalidInputError(f"at most {MOST_PENDING:,} proposals can wait; clear some with `kb review`")
+        return added
+
+    def states(self, gist: str) -> set[State]:
+        """What became of the proposals with this gist."""
+        with self._transaction() as db:
+            return _states(db, gist)
+
+    def count(self) -> int:
+        with self._transaction() as db:
+            return _count(db)
+
+    def pending(self) -> list[Proposal]:
+        """Oldest first."""
+        with self._transaction() as db:
+            rows = db.execute("SELECT body FROM proposals WHERE state = ? ORDER BY rowid", (State.PENDING,))
+            return [msgspec.json.decode(body, type=Proposal) for (body,) in rows]
+
+    def get(self, id: str) -> Proposal:
+        """The pending proposal with this id, or with an id that only it starts with."""
+        prefix = id.strip().lower()
+        with self._transaction() as db:
+            query = "SELECT id, state, body FROM proposals WHERE id >= ?1 AND id < ?1 || '~'"
+            rows = db.execute(query, (prefix,)).fetchall() if prefix.isalnum() else []
+        waiting = [row for row in rows if row[1] == State.PENDING]
+        if len(waiting) == 1:
+            return msgspec.json.decode(waiting[0][2], type=Proposal)
+        if waiting:
+            raise InvalidInputError(f"{id!r} starts several proposals: {', '.join(row[0] for row in waiting[:10])}")
+        if len(rows) == 1:
+            raise NotFoundError(f"proposal {rows[0][0]} was already {rows[0][1]}")
+        raise NotFoundError(f"no proposal {id!r}; `kb pending` lists them")
+
+    def decide(self, proposal: Proposal, state: State) -> None:
+        """Take it off the queue for good. Its quotation is no longer needed, so it is erased."""
+        body = msgspec.json.encode(msgspec.structs.replace(proposal, quotation=None)).decode()
+        with self._transaction() as db:
+            query = "UPDATE proposals SET state = ?, body = ? WHERE id = ? AND state = ?"
+            if not db.execute(query, (state, body, proposal.id, State.PENDING)).rowcount:
+                raise NotFoundError(f"proposal {proposal.id} was already decided")
+
+    @contextmanager
+    def _transaction(self, create: bool = False) -> Iterator[sqlite3.Connection]:
+        """Until the first proposal there is no file, and an empty database stands in for it."""
+        try:
+            if create:
+                self.file.parent.mkdir(parents=True, exist_ok=True)
+                if not self.file.exists():
+                    self.file.touch(0o600)  # Quotations come from private conversations.
+            with closing(sqlite3.connect(self.file if self.file.exists() else ":memory:", timeout=30)) as db, db:
+                db.execute("PRAGMA secure_delete = ON")
+                version = db.execute("PRAGMA user_version").fetchone()[0]
+                if version > FORMAT:
+                    raise KbError(f"{self.file} was written by a later release; upgrade kb")
+                if not version:
+                    db.executescript(_SCHEMA)
+                yield db
+        except (sqlite3.OperationalError, OSError) as error:
+            raise KbError(f"cannot use the proposals in {self.file}: {error}") from None
+        except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
+            raise KbError(f"{self.file} is damaged ({error}); move it away to start an empty queue") from None
+
+
+def _states(db: sqlite3.Connection, gist: str) -> set[State]:
+    return {State(state) for (state,) in db.execute("SELECT state FROM proposals WHERE gist = ?", (gist,))}
+
+
+def _count(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM proposals WHERE state = ?", (State.PENDING,)).fetchone()[0])
