@@ -1,0 +1,47 @@
+"""How often labelled pairs of sentences are merged, or reported as conflicts.
+
+    python bench/dedup.py DATA_FOLDER
+
+The folder holds pairs/{paws,semantoneg,stsb}.jsonl, with the keys a, b and label. The rules were developed on the
+even rows, so the odd rows are shown apart.
+"""
+
+import argparse
+import json
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+
+from kb.curate.compare import NOMINATING_COSINE, Relation, compare
+from kb.model.memory import Memory
+from kb.models import load_models
+
+
+def share(relations: list[Relation], wanted: Relation) -> str:
+    return f"{relations.count(wanted) / len(relations):.1%}" if relations else "-"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    folder = parser.parse_args().data / "pairs"
+    encode = cache(load_models().encoder.encode_text)
+
+    print("| Set | Label | Rows | Pairs | Merged | Merged, of those above .85 | Conflicts |\n" + "|---" * 7 + "|")
+    for name in ("paws", "semantoneg", "stsb"):
+        groups: dict[tuple[str, str], list[tuple[Relation, float]]] = defaultdict(list)
+        for number, line in enumerate((folder / f"{name}.jsonl").read_bytes().splitlines()):
+            pair = json.loads(line)
+            cosine = float(encode(pair["a"]) @ encode(pair["b"]))
+            relation = compare(Memory(content=pair["a"]), Memory(content=pair["b"]), cosine).relation
+            groups[pair["label"], "odd" if number % 2 else "even"].append((relation, cosine))
+        for (label, half), results in sorted(groups.items()):
+            every = [relation for relation, _ in results]
+            nominated = [relation for relation, cosine in results if cosine > NOMINATING_COSINE]
+            merged = [share(relations, Relation.DUPLICATE) for relations in (every, nominated)]
+            cells = [name, label, half, str(len(every)), *merged, share(every, Relation.CONFLICT)]
+            print(f"| {' | '.join(cells)} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,252 @@
+"""Reads a text as statements: what each claims, what it rejects and why, in words that can be compared."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
+
+from kb.curate import vocabulary
+
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_CHUNK = re.compile(
+    rf"(?P<block>```.*?(?:```|\Z)|^(?: {{4}}|\t)[^\n]*+)|`(?P<code>[^`\n]{{1,500}})`"
+    rf"|(?P<end>[。]|\n(?=[ \t]{{0,3}}(?:\n|[-*+#]++ |\d+[.)] )))|[{_UNSPACED}]|[^\s`。{_UNSPACED}]++",
+    re.DOTALL | re.MULTILINE,
+)
+_PUNCTUATED = re.compile(r"""(["'(]*(?:\*\*(?=\w))?)(.*?)((?:(?<=[\w.])\*\*)?["'),.;:!?]{0,6})""", re.DOTALL)
+_PLAIN = re.compile(r"[^\W\d_]+(?:[-'][^\W\d_]+)*'?")
+_QUANTITY = re.compile(r"(\d+(?:\.\d+)?)-?(%|[A-Za-z]{1,12})")
+_CONTRACTION = re.compile(r"(?i)(\w+?)(n't|'s|'re|'m|'ve|'ll|')")
+_SPELLED_OUT = {"n't": ["not"], "'ve": ["have"], "'ll": ["will"]}
+_CLIPPED = {"ca": "can", "wo": "will", "sha": "shall"}
+_TYPOGRAPHY = str.maketrans("‘’“”，：；！？（）、", "''\"\",:;!?(),")
+_DECORATION = frozenset({"-", "–", "—", "#", "##", "###", "•"})
+_BASE_FORMS = {form: forms[0] for forms in vocabulary.IRREGULAR for form in forms}
+_MARKERS = dict.fromkeys(vocabulary.REASONS, "reason") | dict.fromkeys(vocabulary.REJECTIONS, "rejected")
+
+
+class Kind(Enum):
+    PLAIN = auto()
+    NAME = auto()
+    """A proper name, an identifier, code, a symbol, or a character of a script without spaces."""
+    NUMBER = auto()
+    NEGATION = auto()
+    LIMIT = auto()
+    PREPOSITION = auto()
+    FORCE = auto()
+    FILLER = auto()
+    PAUSE = auto()
+
+
+class Word(NamedTuple):
+    text: str
+    stem: str
+    kind: Kind
+
+    @property
+    def key(self) -> str:
+        """Equal for synonyms. A name or a piece of code has none."""
+        return self.stem if self.kind is Kind.NAME else _SYNONYMS.get(self.stem, self.stem)
+
+    @property
+    def is_past(self) -> bool:
+        text = self.text.lower()
+        irregular = _BASE_FORMS.get(text, text) != text and not text.endswith(("s", "ing", "men", "ren"))
+        return irregular or text in ("was", "were", "had") or (text.endswith("ed") and text != self.stem)
+
+
+class Statement(NamedTuple):
+    written: list[Word]
+    """Every word, as it stands."""
+    claim: list[Word]
+    rejected: list[Word]
+    """What the claim is preferred to, or is meant to avoid."""
+    reason: list[Word]
+
+
+def stem(word: str) -> str:
+    """Without its inflection only: a full stemmer would equate "author" and "authorize"."""
+    word = _BASE_FORMS.get(word, word)
+    if len(word) <= 3 or not word.isascii() or not re.search("[aeiouy]", word[:-2]):
+        return word
+    word = re.sub(r"(?<=..)ie[sd]$", "y", word)
+    word = re.sub(r"(?<![sui])s$", "", word)
+    if (root := re.sub(r"(?<!e)ed$|ing$", "", word)) != word and len(root) > 2 and re.search("[aeiouy]", root):
+        short = re.fullmatch(r"[^aeiou]*[aeiou][^aeiouwxy]", root)
+        word = root + "e" if short else re.sub(r"(?<=..)([bdgmnprt])\1$", r"\1", root)
+    return word if re.fullmatch(r"[^aeiou]*[aeiou][^aeiou]e|...", word) else word.removesuffix("e")
+
+
+_KINDS = {
+    word: kind
+    for kind, words in (
+        (Kind.PREPOSITION, vocabulary.PREPOSITIONS),
+        (Kind.LIMIT, vocabulary.LIMITS),
+        (Kind.FILLER, vocabulary.FILLER),
+        (Kind.FORCE, vocabulary.FORCE),
+        (Kind.NEGATION, vocabulary.NEGATIONS),
+    )
+    for word in words
+}
+_SYNONYMS = {word if word in _KINDS else stem(word): stem(group[0]) for group in vocabulary.SYNONYMS for word in group}
+_AUXILIARY = (Kind.FILLER, Kind.FORCE, Kind.NEGATION)
+_HABITS = frozenset(map(stem, ("use", "store", "name", "format", "indent", "hash", "host")))
+_PAUSE = Word(",", ",", Kind.PAUSE)
+_END = Word(".", ".", Kind.PAUSE)
+
+
+def key_of(word: str) -> str:
+    return _plain_word(word, is_first=False).key
+
+
+@lru_cache(maxsize=512)
+def read(text: str) -> list[Statement]:
+    """One statement for each sentence or list item."""
+    sentences: list[list[Word]] = [[]]
+    for word in _words(unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY).strip()):
+        if word is _END:
+            sentences.append([])
+        else:
+            sentences[-1].append(word)
+    return [_statement(_with_phrases(words)) for words in sentences if any(word is not _PAUSE for word in words)]
+
+
+def _words(text: str) -> Iterator[Word]:
+    is_first = True
+    for chunk in _CHUNK.finditer(text):
+        if code := chunk["block"] or chunk["code"]:
+            words = [Word(code, code.rstrip(), Kind.NUMBER if code.isdigit() else Kind.NAME)]
+        else:
+            words = [_END] if chunk["end"] else list(_chunk_words(chunk[0], is_first))
+        yield from words
+        is_first = words[-1] is _END if words else is_first
+
+
+def _chunk_words(chunk: str, is_first: bool) -> Iterator[Word]:
+    parts = _PUNCTUATED.fullmatch(chunk)
+    core, after = (parts[2], parts[3]) if parts else (chunk, "")
+    if core in _DECORATION and (is_first or core != "#"):
+        yield _PAUSE if is_first or core != "-" else Word(core, core, Kind.NAME)
+    elif not core and chunk not in (".", ",", '"', "(", ")", "''", ":"):
+        yield Word(chunk, chunk, Kind.NAME)
+    elif _PLAIN.fullmatch(core):
+        for text in _split_plain(core):
+            yield _plain_word(text, is_first)
+    elif quantity := _QUANTITY.fullmatch(core):
+        yield Word(quantity[1], quantity[1], Kind.NUMBER)
+        unit = quantity[2]  # The case of a unit matters: 5m, 5M.
+        yield _plain_word(unit, is_first=False) if len(unit) > 1 or not unit.isupper() else Word(unit, unit, Kind.NAME)
+    elif re.fullmatch(r"[-+~$€£]?v?\d[\d.,:]*", core):
+        yield Word(core, re.sub(r",(?=\d{3}\b)", "", core), Kind.NUMBER)
+    elif core:
+        yield Word(core, core, Kind.NAME)
+    if "?" in after:
+        yield Word("?", "?", Kind.LIMIT)
+    if any(mark in after for mark in ".!?"):
+        yield _END
+    elif any(mark in after for mark in ",;:"):
+        yield _PAUSE
+
+
+def _split_plain(core: str) -> Iterator[str]:
+    for part in re.sub(r"(?i)^(non|re|pre|un)-", r"\1", core).split("-"):
+        if part.lower() == "cannot":
+            yield from ("can", "not")
+        elif short := _CONTRACTION.fullmatch(part):
+            yield _CLIPPED.get(short[1].lower(), short[1])
+            yield from _SPELLED_OUT.get(short[2].lower(), [])
+        else:
+            yield part
+
+
+def _plain_word(text: str, is_first: bool) -> Word:
+    lower = text.lower()
+    if lower in vocabulary.NUMBERS:
+        return Word(text, vocabulary.NUMBERS[lower], Kind.NUMBER)
+    kind = Kind.FILLER if is_first and lower in vocabulary.PREAMBLES else _KINDS.get(lower)
+    is_acronym = text.isupper() and (len(text) > 1 or not is_first) and text != "I"
+    if kind and not (is_acronym and kind is Kind.FILLER and len(text) < 3):
+        return Word(text, lower, kind)
+    if re.fullmatch("[KMGTk]i?[Bb](?:ps)?", text):
+        return Word(text, text if "b" in text else lower, Kind.NAME)
+    if is_acronym or (not text[1:].islower() and len(text) > 1) or re.match(f"[{_UNSPACED}]", text):
+        return Word(text, lower[:-1] if re.fullmatch("[A-Z]{2,}s", text) else lower, Kind.NAME)
+    return Word(text, stem(lower), Kind.NAME if text[0].isupper() and not is_first and text != "I" else Kind.PLAIN)
+
+
+def _phrase_at(words: list[Word], start: int, phrases: dict[str, str]) -> tuple[str, int] | None:
+    for length in (3, 2, 1):
+        phrase = " ".join(word.text.lower() for word in words[start : start + length])
+        if phrase in phrases and start + length <= len(words):
+            return phrases[phrase], length
+    return None
+
+
+def _with_phrases(words: list[Word]) -> list[Word]:
+    joined, position = [], 0
+    while position < len(words):
+        found = _phrase_at(words, position, vocabulary.PHRASES)
+        joined.append(_plain_word(found[0], is_first=True) if found else words[position])
+        position += found[1] if found else 1
+    return joined
+
+
+def _statement(written: list[Word]) -> Statement:
+    written = written[1:] if written[0] is _PAUSE else written
+    words = _main_clause_first(written)
+    parts: dict[str, list[Word]] = {"claim": [], "rejected": [], "reason": []}
+    part, position = "claim", 0
+    while position < len(words):
+        marker = _marker_at(words, position, parts["claim"]) if part != "reason" and parts["claim"] else None
+        if marker and marker[0] != part:
+            part, position = marker[0], position + marker[1]
+        else:
+            parts[part].append(words[position])
+            position += 1
+    return Statement(written, *(_meaningful(_active(words)) for words in parts.values()))
+
+
+def _marker_at(words: list[Word], position: int, claim: list[Word]) -> tuple[str, int] | None:
+    """The part of the statement that starts here, and how many words announce it."""
+    word = words[position]
+    if marker := _phrase_at(words, position, _MARKERS):
+        # The verb of "to keep builds fast" belongs to the reason.
+        return marker[0], 1 if marker[0] == "reason" and word.stem in ("to", "for") else marker[1]
+    if word.stem == "over" and any(earlier.text.lower() in vocabulary.CHOOSING for earlier in claim[:6]):
+        return "rejected", 1
+    if word.text == "not" and claim[-1] is _PAUSE and len(claim) > 2:
+        return "rejected", 1
+    return None
+
+
+def _main_clause_first(words: list[Word]) -> list[Word]:
+    """ "Before a release, run the tests" says what "Run the tests before a release" says."""
+    if words[0].text.lower() in vocabulary.OPENERS and words.count(_PAUSE) == 1:
+        pause = words.index(_PAUSE)
+        return words[pause + 1 :] + words[:pause]
+    return words
+
+
+def _active(words: list[Word]) -> list[Word]:
+    """ "Tokens must never be logged" says what "Never log tokens" says."""
+    stems = [word.stem for word in words]
+    helper = next((index for index, word in enumerate(words) if word.stem in ("must", "should", "is", "are")), 0)
+    verb = next((index for index in range(helper, len(words)) if words[index].kind not in _AUXILIARY), 0)
+    if not helper or not verb or not words[verb].is_past or "by" in stems:
+        return words
+    # Without "must be", a passive is often a state: "the bug is fixed" is not "fix the bug".
+    if "be" not in stems[helper:verb] and words[verb].key not in _HABITS:
+        return words
+    return [*words[helper:verb], words[verb]._replace(text=stems[verb]), *words[:helper], *words[verb + 1 :]]
+
+
+def _meaningful(words: list[Word]) -> list[Word]:
+    kept: list[Word] = []
+    for word in words:
+        if word.text.lower() == "avoid":
+            kept += [Word(word.text, "not", Kind.NEGATION), Word("", "use", Kind.PLAIN)]
+        elif word.kind not in (Kind.FILLER, Kind.PAUSE) and not (kept and not kept[-1].text and word.key == "use"):
+            kept.append(word)
+    return kept

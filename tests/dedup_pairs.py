@@ -1,0 +1,137 @@
+"""Model-labelled pairs of memories such as a team writes, one pair a line."""
+
+
+def pairs(text):
+    return [tuple(line.strip().split(" || ")) for line in text.strip().splitlines()]
+
+
+SAME = pairs("""
+    Use early returns to reduce nesting || Prefer early returns over deep nesting
+    Use guard clauses to avoid nesting || Prefer guard clauses instead of excessive nesting
+    Run the tests before committing || Always run the tests before committing.
+    Run the linter before pushing || Before pushing, run the linter
+    Don't commit generated files || Never commit generated files
+    Avoid nested ternaries || Don't use nested ternaries
+    Use pnpm for installs || Use pnpm for installs because it is faster
+    We use Postgres for the orders service || Use Postgres for the orders service
+    The worker pool holds 8 threads || The worker pool holds eight threads.
+    Tokens must never be logged || Never log tokens
+    Prefer named exports over default exports || Use named exports instead of default exports
+    Prefer named exports over default exports || Use named exports, not default exports
+    Keep the lint config in the repo root || Keep the lint configuration in the repo root
+    Make sure to pin dependencies || Pin dependencies
+    Chose PostgreSQL over SQLite || We picked PostgreSQL over SQLite
+    Dates are stored in UTC || Store dates in UTC
+    Timeouts are 30s || Timeouts are 30 s
+    Use `pnpm` for installs || Use pnpm for installs
+    Don’t push to main || Do not push to main!
+    Keep request handlers small || Keep request handlers small for readability
+    Copy the dump from staging to your laptop || Copy the dump to your laptop from staging
+    Run migrations before deploying || Run the migrations before you deploy
+    Write tests for every new endpoint || Write a test for each new endpoint
+    The outage followed a certificate change || The outage followed a certificate change on Tuesday
+    部署前先清理缓存 || 部署前先清理缓存。
+""")
+
+CONFLICTING = pairs("""
+    The worker pool holds 8 threads || The worker pool holds 16 threads
+    The worker pool holds 8 threads || The worker pool now has 16 threads
+    Always squash commits before merging || Never squash commits before merging
+    Always use semicolons in TypeScript || Don't use semicolons
+    We deploy on Fridays || Never deploy on Fridays
+    CI runs on Jenkins || CI runs on Buildkite
+    CI runs on Jenkins || CI runs on GitHub Actions
+    Use tabs for indentation || Use spaces for indentation
+    Indent with tabs || Indent with four spaces
+    Use tabs, not spaces || Use spaces, not tabs
+    Use tabs rather than spaces for indentation || Use spaces for indentation
+    Prefer composition over inheritance || Prefer inheritance over composition
+    Chose PostgreSQL over MySQL for billing || Chose MySQL over PostgreSQL for billing
+    Run migrations before deploying || Run migrations after deploying
+    Run the linter before the tests || Run the tests before the linter
+    Enable caching in production || Disable caching in production
+    Feature flags are on by default || Feature flags are off by default
+    The endpoint is public || The endpoint is private
+    Sessions expire after 30 minutes || Sessions expire after 30 days
+    Sessions expire after 30 minutes || Sessions expire after 2 hours
+    Use npm for installs || Use pnpm for installs
+    The default branch is main || The default branch is master
+    The API listens on port 8080 || The API listens on port 3000
+    We support Python 3.11 || We support Python 3.12
+    The engine is written in C++ || The engine is written in C#
+    Reject the upload if size < limit || Reject the upload if size > limit
+    Hash passwords with bcrypt || Hash passwords with argon2
+    Store timestamps in UTC || Store timestamps in CET
+    The client is thread-safe || The client is not thread-safe
+    Config objects are mutable || Config objects are immutable
+    Releases go out on Tuesday || Releases go out on Thursday
+    Use single quotes in Python || Use double quotes in Python
+    Avoid default exports || Use default exports
+    Marcus is 42 years old || Marcus is 45 years old
+    Elena is alive || Elena is dead
+    Chose Redis for the cache because it is fast || Chose Memcached for the cache because it is simple
+    Logs go to Loki. Keep them for 30 days. || Logs go to Loki. Keep them for 90 days.
+    The request timeout is 30 seconds || Request timeout: 60 seconds
+    Use Jest for unit tests || Unit tests use Vitest
+    We use npm as the package manager || Use pnpm for package management
+    The database is PostgreSQL || We use MySQL as the database
+    The timeout is 30s || The timeout is 2m
+    连接池有8个线程 || 连接池有16个线程
+    部署前要清理缓存 || 部署前不要清理缓存
+""")
+
+SEPARATE = pairs("""
+    Access tokens last 1 hour || Refresh tokens last 7 days
+    Access tokens last 1 hour || Refresh tokens last 1 hour
+    Retry failed requests || Retry failed GET requests
+    Retry failed requests || Retry failed idempotent requests
+    Tokens expire after an hour || Refresh tokens expire after an hour
+    Log request bodies || Log request bodies in development
+    Use const for variables || Use const for variables unless they are reassigned
+    Admins can delete users || Only admins can delete users
+    Only admins can delete users || Admins can only delete users
+    Use mocks rather than fakes || Use mocks rather than fakes in unit tests
+    Use mocks || Use mocks rather than fakes in unit tests
+    Cache responses || Cache responses because it is cheap, except for billing
+    Never log passwords || Never log e-mail addresses
+    Never use eval || Never use exec
+    Use Redis for caching || Use Redis for queues
+    Use pytest for tests || Use ruff for linting
+    Use tabs in Makefiles || Use spaces in Python files
+    Staging runs on port 8080 || Production runs on port 443
+    The billing service uses Postgres || The search service uses Postgres
+    The billing service uses Postgres || The search service uses Elasticsearch
+    Chose Postgres over MySQL || Chose Postgres over SQLite
+    Use Redis because it is fast || Use Redis because the team knows it
+    Always run migrations before deploying || Never run migrations after deploying
+    Always review code || Never merge without review
+    Use the logger || Never use console.log
+    Use tabs, not spaces || Never use spaces
+    Chapter 3 is set in Portland || Chapter 4 is set in Portland
+    We used Jenkins for builds || We use Jenkins for builds
+    The API was public || The API is public
+    Clients must send a request id || Clients should send a request id
+    Copy files with cp -r || Copy files with cp -R
+    Call `getUser` first || Call `getUsers` first
+    Public endpoints need a rate limit || Private endpoints need a rate limit
+    We disabled retries || We disabled retries for payments
+    The service retries failed requests || The service retries failed payment requests
+    The cached responses expire daily || The cached search responses expire daily
+    Run the tests in CI || Run the linter in CI
+    Document public functions || Test public functions
+    Use Redis for sessions || Should we use Redis for sessions?
+    Plan A needs approval || Plan B needs approval
+    部署前先清理缓存 || 部署前先备份数据
+    Do not always retry || Do not retry
+    Lint just the changed files || Lint the changed files
+    Add a release note || Add a release
+    Use transactions || Use transactions to save orders
+    The timeout for reads is 5 seconds || The timeout for writes is 10 seconds
+    Run tests in CI before deploys in staging || Run tests before deploys in staging
+    The jobs marked urgent get a worker || The import jobs marked urgent get a worker
+    Use X to reduce memory || Use X to reduce latency
+    The API is fast || The API is public
+    The bug is fixed || Fix the bug
+    Worker 1 listens on 8001 || Worker 2 listens on 8002
+    ✅ Friday deploys || ❌ Friday deploys
+""")

@@ -1,0 +1,108 @@
+import random
+
+import pytest
+from dedup_pairs import CONFLICTING, SAME, SEPARATE
+
+from kb.curate.compare import Relation, compare
+from kb.model.memory import Memory
+from kb.models import load_models
+
+
+def judge(old, new, both=None, **new_fields):
+    encode = load_models().encoder.encode_text
+    both = both or {}
+    cosine = float(encode(old) @ encode(new))
+    return compare(Memory(content=old, **both), Memory(content=new, **both | new_fields), cosine)
+
+
+@pytest.mark.parametrize(
+    ("relation", "one", "other"),
+    [
+        (relation, *pair)
+        for relation, pairs in (("duplicate", SAME), ("conflict", CONFLICTING), ("distinct", SEPARATE))
+        for pair in pairs
+    ],
+)
+def test_a_pair_is_judged_alike_in_either_order(relation, one, other):
+    assert (judge(one, other).relation, judge(other, one).relation) == (relation, relation)
+
+
+def test_the_wording_that_adds_a_reason_is_the_more_precise():
+    short, long = "Use pnpm for installs", "Use pnpm for installs because it is faster"
+    assert judge(short, long).new_is_more_precise
+    assert not judge(long, short).new_is_more_precise
+
+
+def test_a_conflict_says_what_differs_and_crosses_types():
+    verdict = judge("CI runs on Jenkins", "CI runs on Buildkite", type="decision")
+    assert (verdict.relation, verdict.reason) == (Relation.CONFLICT, '"Jenkins" against "Buildkite"')
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"type": "pattern"},
+        {"paths": ["src/**"]},
+        {"severity": "error"},
+        {"forbid": "print"},
+        {"structured_data": {"category": "ops"}},
+    ],
+)
+def test_equal_texts_stay_apart_when_their_headers_differ(fields):
+    assert judge("Use the logger", "Use the logger", **fields).relation == Relation.DISTINCT
+
+
+def test_two_decisions_under_one_title_conflict():
+    old, new = (Memory.decision("Cache store", decision=choice) for choice in ("Redis", "Valkey"))
+    assert compare(old, new, 1.0).relation == Relation.CONFLICT
+
+
+def test_an_invariant_merges_only_when_no_word_of_substance_differs():
+    rule = {"type": "invariant"}
+    assert judge("Never log the tokens", "Do not log tokens.", rule).relation == Relation.DUPLICATE
+    assert judge(*SAME[0], rule).relation == Relation.DISTINCT
+
+
+@pytest.mark.parametrize("type", ["episodic", "code"])
+def test_events_and_code_merge_only_when_equal(type):
+    assert judge("Ran the tests\r\n", "Ran the tests", {"type": type}).relation == Relation.DUPLICATE
+    assert judge("Ran the tests", "Ran tests", {"type": type}).relation == Relation.DISTINCT
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "relation"),
+    [("web/**", "api/**", "distinct"), ("**/*.go", "**/*.py", "distinct"), ("web/**", "**/*.ts", "conflict")],
+)
+def test_rules_for_separate_files_do_not_conflict(old, new, relation):
+    verdict = judge("Use tabs for indentation", "Use spaces for indentation", {"paths": [old]}, paths=[new])
+    assert verdict.relation == relation
+
+
+def test_a_difference_that_the_encoder_never_reads_keeps_texts_apart():
+    opening = "The release follows the usual steps. " * 60
+    assert judge(opening + "Tag the commit.", opening + "Sign the archive.").relation == Relation.DISTINCT
+
+
+def test_code_blocks_are_compared_to_the_letter():
+    block = "Guard it:\n```\nif ready:\n    start()\n{}stop()\n```"
+    assert judge(block.format("    "), block.format("")).relation != Relation.DUPLICATE
+
+
+def test_no_rule_merges_with_itself_plus_a_word_of_substance():
+    rng = random.Random(5)
+    for rule in (text for pair in SAME[:20] for text in pair):
+        for word in ("not", "only", "staging", "GET", "3", "unless", "<", "缓存"):
+            words = rule.split()
+            words.insert(rng.randint(1, 2), word)
+            verdict = compare(Memory(content=rule), Memory(content=" ".join(words)), 1.0)
+            assert verdict.relation != Relation.DUPLICATE, words
+
+
+def test_any_jumble_of_words_gets_a_verdict():
+    rng = random.Random(5)
+    vocabulary = "use not over because to avoid is must be used 8 `x` ``` if A for don't 's"
+    pieces = [*vocabulary.split(), *",.;-'\"(?不<\n\t"]
+    for _ in range(3000):
+        words = rng.choices(pieces, k=rng.randint(0, 7))
+        other = [rng.choice(pieces) if rng.random() < 0.3 else word for word in words]
+        assert compare(Memory(content=" ".join(words)), Memory(content=" ".join(other)), 0.9).reason
