@@ -1,0 +1,51 @@
+"""The sentence encoder: a small transformer, run by onnxruntime."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read at import; onnxruntime otherwise reports to its vendor.
+
+import onnxruntime
+
+Floats = NDArray[np.float32]
+
+MAX_TOKENS = 256
+_MAX_CHARACTERS = MAX_TOKENS * 16
+
+
+class Encoder:
+    """Safe to call from several threads, each of which uses one core."""
+
+    def __init__(self, model: Path, tokenizer: Path, threads: int = 1) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.enable_cpu_mem_arena = False  # The arena never gives back what the longest passage took.
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+        self._inputs = {entry.name for entry in self._session.get_inputs()}
+        self.tokenizer = Tokenizer.from_file(str(tokenizer))
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(MAX_TOKENS)
+        self.dimensions = len(self.encode_text("warm up"))
+
+    def encode_text(self, text: str) -> Floats:
+        """A unit vector. One text a call: a quantized model's output shifts with the rest of its batch."""
+        ids = np.array([self.tokenizer.encode(text[:_MAX_CHARACTERS]).ids], dtype=np.int64)
+        return unit(self.token_states(ids)[0].mean(axis=0))
+
+    def token_states(self, ids: NDArray[np.int64]) -> Floats:
+        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        states: Floats = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+        return states
+
+
+def unit(vectors: NDArray[Any]) -> Floats:
+    """Each vector scaled to length 1. A zero vector stays zero."""
+    floats = np.asarray(vectors, dtype=np.float32)
+    lengths = np.sqrt(np.einsum("...i,...i->...", floats, floats))[..., None]
+    return (floats / np.maximum(lengths, 1e-12)).astype(np.float32, copy=False)

@@ -1,0 +1,115 @@
+"""The index as its users see it: documents in, scored keys out. Safe to call from several threads."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Generic
+
+import numpy as np
+
+from indexer.cache import Cache
+from indexer.encoder import Floats, unit
+from indexer.models import Models
+from indexer.refiner import Refiner
+from indexer.search import Match, Selection, search, uses_encoder
+from indexer.static import Bytes, cosines, quantize
+from indexer.store import Document, Key, PassageStore
+
+MAX_QUERY_CHARACTERS = 8000
+_REMEMBERED_FILTERS = 16
+
+
+class Index(Generic[Key]):
+    def __init__(self, cache: Cache) -> None:
+        self._store: PassageStore[Key] = PassageStore(cache)
+        self._selections: dict[Callable[[Key], bool], Selection[Key]] = {}
+        self.refiner = Refiner(self._store)
+
+    @property
+    def models(self) -> Models | None:
+        return self._store.embeddings.models if self._store.embeddings else None
+
+    @property
+    def passages(self) -> int:
+        return len(self._store.slot_of)
+
+    @property
+    def waiting(self) -> int:
+        """Passages that the encoder has yet to refine."""
+        return len(self._store.embeddings.waiting) if self._store.embeddings else self.passages
+
+    def unrefined(self) -> set[Key]:
+        with self._store.lock:
+            embeddings = self._store.embeddings
+            slots = embeddings.waiting if embeddings else self._store.slot_of.values()
+            return {key for slot in slots for key in self._store.owners[slot]}
+
+    def use(self, models: Models) -> None:
+        """Add the vector tiers. Until then, search is by keywords alone."""
+        with self._store.lock:
+            if not self._store.embeddings:
+                self._store.use(models)
+
+    def update(self, added: Mapping[Key, Document], removed: Iterable[Key] = ()) -> None:
+        with self._store.lock:
+            self._store.update(added, removed)
+            self._selections.clear()
+
+    def commit(self) -> None:
+        """Do now what the next search would otherwise have to."""
+        with self._store.lock:
+            self._store.keywords.commit()
+
+    def search(self, query: str, limit: int, accept: Callable[[Key], bool], fast: bool = False) -> list[Match[Key]]:
+        """The candidates for the best `limit` accepted documents, best first.
+
+        Filters that compare equal must agree until the next update: the passages that one selects are remembered.
+        """
+        if len(query) > MAX_QUERY_CHARACTERS:
+            query = f"{query[: MAX_QUERY_CHARACTERS // 2]}\n{query[-MAX_QUERY_CHARACTERS // 2 :]}"
+        with self.refiner.held_back():
+            models = self.models
+            refined = models and not fast and uses_encoder(self._store.embeddings)
+            vector = quantize(models.encoder.encode_text(query)) if models and refined else None
+            with self._store.lock:
+                return search(self._store, query, vector, limit, self._selection(accept))
+
+    def neighbours(self, vector: Floats, limit: int, accept: Callable[[Key], bool]) -> list[tuple[Key, float]]:
+        """The refined documents nearest to an encoder vector, each with its best passage's cosine, best first."""
+        with self._store.lock:
+            if not self._store.embeddings:
+                return []
+            refined, wanted = self._store.embeddings.refined, quantize(vector)
+            slots = self._selection(accept).best(partial(refined.nearest, wanted), limit)
+            found: dict[Key, float] = {}
+            for slot, cosine in zip(slots, _cosines_to(wanted, refined.rows[slots]), strict=True):
+                for key in filter(accept, self._store.owners[slot]):
+                    found.setdefault(key, cosine)
+            return list(found.items())[:limit]
+
+    def vectors(self, keys: Iterable[Key]) -> Floats:
+        """A row for each key: the encoder's unit vector for its first passage, or zeros while there is none."""
+        with self._store.lock:
+            slots = np.array([next(iter(self._store.slots_of.get(key, ())), -1) for key in keys], dtype=np.int64)
+            if not self._store.embeddings or not self._store.texts:
+                return np.zeros((len(slots), 1), dtype=np.float32)
+            return unit(self._store.embeddings.refined.rows[slots] * (slots >= 0)[:, None])
+
+    def prune_cache(self) -> None:
+        with self._store.lock:
+            if self._store.embeddings:
+                self._store.embeddings.prune_cache(self._store.slot_of)
+
+    def close(self) -> None:
+        self.refiner.stop()
+        with self._store.lock:
+            self._store.keywords.close()
+
+    def _selection(self, accept: Callable[[Key], bool]) -> Selection[Key]:
+        if len(self._selections) > _REMEMBERED_FILTERS:
+            self._selections.clear()
+        return self._selections.setdefault(accept, Selection(self._store, accept))
+
+
+def _cosines_to(vector: Bytes, rows: Bytes) -> list[float]:
+    found: list[float] = cosines(vector[None], rows)[0].tolist() if len(rows) else []
+    return found

@@ -1,0 +1,103 @@
+"""Runs waiting passages through the sentence encoder. Any number of threads may help."""
+
+import os
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from indexer.static import quantize
+from indexer.store import PassageStore
+
+_BATCH = 8
+_LONGEST_PAUSE = 0.05
+"""A steady stream of queries slows refinement down but cannot stop it."""
+
+
+class Refiner:
+    def __init__(self, store: PassageStore[Any]) -> None:
+        self._store = store
+        self._claimed: set[int] = set()
+        self._progress = threading.Condition(store.lock)
+        self._no_query = threading.Event()
+        self._no_query.set()
+        self._stopped = False
+
+    @contextmanager
+    def held_back(self) -> Iterator[None]:
+        """Keep background work off the processor and the lock while a query runs."""
+        self._no_query.clear()
+        try:
+            yield
+        finally:
+            self._no_query.set()
+
+    def step(self, urgent: bool = False) -> bool:
+        """Do a little of the outstanding work. False when there is none to take."""
+        return not self._stopped and (self._encode_some(urgent) or self._link_some())
+
+    def finish(self) -> None:
+        """Return once nothing waits, using every core meanwhile."""
+        embeddings = self._store.embeddings
+        workers = min(os.cpu_count() or 1, 8)
+        if embeddings and len(embeddings.waiting) > _BATCH * workers:
+            with ThreadPoolExecutor(workers, "kb-refine") as pool:
+                for worker in [pool.submit(self._drain) for _ in range(workers)]:
+                    worker.result()
+        while embeddings and embeddings.waiting and not self._stopped:
+            self._drain()
+            with self._progress:
+                self._progress.wait_for(lambda: not self._claimed, _LONGEST_PAUSE)
+
+    def finish_if_short(self, characters: int) -> None:
+        with self._store.lock:
+            waiting = self._store.embeddings.waiting if self._store.embeddings else {}
+            short = 0 < len(waiting) <= characters // 100 and sum(map(len, waiting.values())) <= characters
+        if short:
+            self.finish()
+
+    def stop(self) -> None:
+        self._stopped = True
+
+    def _drain(self) -> None:
+        while not self._stopped and self._encode_some(urgent=True):
+            pass
+
+    def _encode_some(self, urgent: bool) -> bool:
+        with self._store.lock:
+            embeddings = self._store.embeddings
+            if not embeddings:
+                return False
+            newest_first = reversed(embeddings.waiting.items())
+            batch = dict(islice((item for item in newest_first if item[0] not in self._claimed), _BATCH))
+            self._claimed.update(batch)
+        vectors = {}
+        try:
+            for text in batch.values():
+                if not urgent:
+                    self._no_query.wait(_LONGEST_PAUSE)
+                vectors[text] = quantize(embeddings.models.encoder.encode_text(text))
+            embeddings.remember(vectors)
+        finally:
+            with self._progress:
+                # A slot may have been given to another passage in the meantime.
+                done = [slot for slot, text in batch.items() if text in vectors and embeddings.waiting.get(slot) == text]
+                if done:
+                    embeddings.refined.add(done, np.stack([vectors[embeddings.waiting.pop(slot)] for slot in done]))
+                self._claimed.difference_update(batch)
+                self._progress.notify_all()
+        return bool(batch)
+
+    def _link_some(self) -> bool:
+        self._no_query.wait(_LONGEST_PAUSE)
+        with self._store.lock:
+            embeddings = self._store.embeddings
+            for index in (embeddings.refined, embeddings.static) if embeddings else ():
+                if index.needs_linking:
+                    index.link_some()
+                    return True
+        return False

@@ -1,0 +1,59 @@
+"""The words that keyword search sees: stemmed, without accents, with identifiers and CJK text taken apart."""
+
+import re
+from collections.abc import Iterator
+
+from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
+ANALYZER = (
+    TextAnalyzerBuilder(Tokenizer.simple())
+    .filter(Filter.remove_long(100))
+    .filter(Filter.lowercase())
+    .filter(Filter.ascii_fold())
+    .filter(Filter.stemmer("english"))
+    .build()
+)
+
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}\U00020000-\U000323af]+")
+_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z][A-Z])(?=[a-z]{2}))")
+_LANGUAGE = re.compile(r"\b([A-Za-z])(\+\+|#)(?![\w+#])")
+_WORD = re.compile(f"[^\\W_{_UNSPACED}]+")
+_COMMON_WORDS = """
+    a an and are as at be been but by can could did do does for from had has have how i if in into is it me my no not of
+    on or our should such that the their then there these they this to was we were what when where which who why will
+    with would you
+"""
+_STOP_WORDS = frozenset(ANALYZER.analyze(_COMMON_WORDS))
+
+
+def spell_out(text: str, single_characters: bool = True) -> str:
+    """The text with the parts of `camelCase` beside the whole, `C++` as a word, and CJK runs as overlapping pairs."""
+    if not text.isascii():
+        text = _UNSPACED_RUN.sub(lambda run: f" {' '.join(_grams(run[0], single_characters))} ", text)
+    if "++" in text or "#" in text:
+        text = _LANGUAGE.sub(lambda name: f"{name[1]} {name[1]}{'sharp' if name[2] == '#' else 'plusplus'}", text)
+    humped = [word for word in text.split() if not (word.islower() or word.istitle()) and _HUMP.search(word)]
+    parts = (_HUMP.sub(r" \g<0>", word) for word in _WORD.findall(" ".join(humped)))
+    return " ".join([text, *(part for part in parts if " " in part)])
+
+
+def _grams(run: str, single_characters: bool) -> Iterator[str]:
+    if single_characters or len(run) == 1:
+        yield from run
+    yield from map(str.__add__, run, run[1:])
+
+
+def query_terms(query: str) -> list[str]:
+    """The distinct terms of a query. Stop words count only when there is nothing else."""
+    terms = list(dict.fromkeys(ANALYZER.analyze(spell_out(query, single_characters=False))))
+    return [term for term in terms if term not in _STOP_WORDS] or terms
+
+
+def highlights(query: str, text: str) -> list[tuple[int, int]]:
+    """The spans of `text` that hold a term of the query."""
+    terms = set(query_terms(query))
+    spans = [word.span() for word in _WORD.finditer(text) if not terms.isdisjoint(ANALYZER.analyze(spell_out(word[0])))]
+    for term in filter(_UNSPACED_RUN.fullmatch, terms):
+        spans += [found.span() for found in re.finditer(re.escape(term), text)]
+    return sorted(spans)

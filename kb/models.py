@@ -1,0 +1,50 @@
+"""The embedding models that the user has chosen, loaded once a process."""
+
+import threading
+from pathlib import Path
+
+from indexer import models
+from indexer.models import ModelChoice, ModelError, Models
+from kb.errors import KbError
+from kb.personal import model_folder, personal_settings, settings_file
+
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+DEFAULT_ENCODER_FILE = "onnx/model_quantized.onnx"
+
+_loaded: dict[Path, Models] = {}
+_loading = threading.Lock()
+
+
+def local_models() -> Models | None:
+    """The models if they are on this machine. Never uses the network."""
+    choice, home = _choice(), model_folder()
+    folder = choice.folder(home)
+    with _loading:
+        if folder not in _loaded and (found := models.load(choice, home)):
+            _loaded[folder] = found
+    return _loaded.get(folder)
+
+
+def load_models() -> Models:
+    """The models, downloaded first if need be."""
+    if found := local_models():
+        return found
+    choice, home = _choice(), model_folder()
+    try:
+        return _loaded.setdefault(choice.folder(home), models.fetch(choice, home))
+    except ModelError as error:
+        raise KbError(str(error)) from None
+
+
+def _choice() -> ModelChoice:
+    chosen = personal_settings().models
+    return ModelChoice(
+        _name_or_folder(chosen.encoder) if chosen.encoder else DEFAULT_ENCODER,
+        chosen.encoder_file or ("onnx/model.onnx" if chosen.encoder else DEFAULT_ENCODER_FILE),
+        _name_or_folder(chosen.static) if chosen.static else None,
+    )
+
+
+def _name_or_folder(source: str) -> str:
+    """A folder is never relative to the working directory, which may be a stranger's repository."""
+    return str(settings_file().parent / Path(source).expanduser()) if source.startswith((".", "~")) else source

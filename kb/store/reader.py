@@ -1,0 +1,157 @@
+"""From the bytes of a file to the fields of a memory. Nothing here raises: what is wrong becomes a problem."""
+
+import hashlib
+import re
+import unicodedata
+from dataclasses import dataclass, field
+from typing import Any
+
+import webencodings
+
+from kb.errors import InvalidInputError
+from kb.model.problem import Level, Problem
+from kb.personal import decode
+from kb.store import header as headers
+from kb.store.fields import READERS, field_name, wikilinks, without_code
+
+MAX_FILE_BYTES = 5 * 1024 * 1024
+TOO_LARGE = "the file is larger than 5 MB, so it is not read"
+
+_CONFLICT_START = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
+_CONFLICT_END = re.compile(r"^>{7}(?: |$)", re.MULTILINE)
+
+
+@dataclass
+class Parsed:
+    path: str
+    text: str = ""
+    """The whole file, with its line ends and accents normalised."""
+    fields: dict[str, Any] = field(default_factory=dict)
+    """Only what the file itself says, under the names of `Memory`."""
+    problems: list[Problem] = field(default_factory=list)
+    usable: bool = True
+    """False for a file that must not be recalled: too large, not text, or in the middle of a merge."""
+    salvage: str = ""
+    """The text of a broken header, to be indexed in case it holds more than was understood."""
+
+    def report(self, line: int, code: str, message: str, level: Level = "error") -> None:
+        self.problems.append(Problem(self.path, line, level, code, message))
+
+    def refuse(self, line: int, code: str, message: str) -> "Parsed":
+        self.report(line, code, message)
+        self.usable = False
+        return self
+
+
+def blob_hash(data: bytes) -> str:
+    """The name that git gives these bytes."""
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def normalise(text: str) -> str:
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def parse(data: bytes, path: str) -> Parsed:
+    parsed = Parsed(path, fields={"content": ""})
+    if len(data) > MAX_FILE_BYTES:
+        return parsed.refuse(1, "too-large", TOO_LARGE)
+    try:
+        raw = decode(data)
+    except UnicodeDecodeError:
+        raw = webencodings.decode(data, "utf-8", errors="replace")[0]
+        parsed.report(_line_at(raw, raw.find("\ufffd")), "encoding", "the file is not UTF-8; save it again as UTF-8")
+    if "\0" in raw:
+        return parsed.refuse(1, "encoding", "the file is not text, or is UTF-16 without a mark; save it as UTF-8")
+
+    parsed.text = normalise(raw)
+    header, body = headers.split_file(parsed.text)
+    if header is None:
+        if headers.is_unclosed(body):
+            parsed.report(1, "bad-header", "the header has no closing ---, so it is read as text")
+    elif len(header.encode()) > headers.MAX_HEADER_BYTES:
+        return parsed.refuse(1, "too-large", "the header is larger than 64 KB, so the file is not read")
+    else:
+        _read_fields(parsed, header)
+
+    if parsed.fields.pop("verbatim", False):
+        body = _read_verbatim(parsed, raw)
+    else:
+        body = body[body.rfind("\n", 0, len(body) - len(body.lstrip())) + 1 :].rstrip()
+    parsed.fields["content"] = body
+    if links := wikilinks(body):
+        parsed.fields["related"] = list(dict.fromkeys([*parsed.fields.get("related", ()), *links]))
+    if "<<<<<<<" in parsed.text:
+        prose = without_code(parsed.text)
+        if (start := _CONFLICT_START.search(prose)) and _CONFLICT_END.search(prose, start.end()):
+            parsed.problems.clear()
+            parsed.refuse(_line_at(prose, start.start()), "conflict-markers", "a merge conflict is not resolved yet")
+    return parsed
+
+
+def key_lines(text: str) -> dict[str, int]:
+    """The line of each header key in a file's text, by field name where it has one."""
+    header, _ = headers.split_file(text)
+    opening = _opening_line(text)
+    found = headers.blocks((header or "").split("\n"))
+    return {field_name(block.key) or block.key: opening + block.start for block in found}
+
+
+def _read_fields(parsed: Parsed, header: str) -> None:
+    values, faults = headers.read_header(header)
+    for fault in faults:
+        parsed.report(_opening_line(parsed.text) + fault.line, fault.code, fault.message)
+    if any(fault.code == "bad-header" for fault in faults):
+        parsed.salvage = header
+    extra = {}
+    lines: dict[str, int] = {}
+    for key, value in values.items():
+        name = field_name(key)
+        if name == "tags" and value is None:
+            value = _hashtags(header, key)
+        # Beside `created_at`, `created` is just another key.
+        if name is None or (name != key and name in values):
+            extra[key] = value
+        elif value is not None:
+            try:
+                parsed.fields[name] = READERS[name](value)
+            except InvalidInputError as error:
+                extra[key] = value
+                lines = lines or key_lines(parsed.text)
+                is_date = name.endswith("_at")
+                parsed.report(lines.get(name, 1), "bad-date" if is_date else "bad-value", f"{key}: {error}")
+    for name in ("id", "type", "status"):
+        if parsed.fields.get(name) == "":
+            del parsed.fields[name]
+    if extra:
+        parsed.fields["extra"] = extra
+
+
+def _hashtags(header: str, key: str) -> str | None:
+    """To YAML, `tags: #a #b` is a comment."""
+    found = re.search(rf"^{re.escape(key)}:[ \t]+(#\w.*)", header, re.MULTILINE)
+    return found[1] if found else None
+
+
+def _read_verbatim(parsed: Parsed, raw: str) -> str:
+    """With `verbatim: true`, spaces, line ends and accents are kept as they were saved."""
+    if raw.partition("\n")[0].endswith("\r"):
+        raw = raw.replace("\r\n", "\n")  # Git added these on checkout.
+    header, body = headers.split_file(raw)
+    values = headers.read_header(header or "")[0]
+    for name, value in values.items():
+        read = parsed.fields.get(name)
+        is_texts = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        if type(read) is type(value) and (is_texts or isinstance(value, str | dict)):
+            parsed.fields[name] = value
+    if "extra" in parsed.fields:
+        parsed.fields["extra"] = {key: value for key, value in values.items() if key not in READERS}
+    return body.removesuffix("\n")
+
+
+def _opening_line(text: str) -> int:
+    return _line_at(text, text.find("---"))
+
+
+def _line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, max(offset, 0)) + 1
