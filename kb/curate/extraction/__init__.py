@@ -1,0 +1,7 @@
+"""Finds what is worth remembering in a conversation."""
+
+from kb.curate.extraction.candidate import Candidate
+from kb.curate.extraction.model import ExtractorError, ModelExtractor
+from kb.curate.extraction.rules import RuleExtractor
+
+__all__ = ["Candidate", "ExtractorError", "ModelExtractor", "RuleExtractor"]

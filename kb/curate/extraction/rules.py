@@ -1,0 +1,168 @@
+"""The default extractor. It reads only what the user said: an assistant's advice is not yet the team's knowledge."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+
+from kb.curate.domain import extracted_types
+from kb.curate.extraction import general, procedures
+from kb.curate.extraction.candidate import Candidate, conversations
+from kb.curate.extraction.prose import MAX_SENTENCE, Paragraph, paragraphs, sentences
+from kb.curate.extraction.statement import Statement, is_dialogue, readings
+from kb.curate.extraction.story import StoryRules
+from kb.curate.secrets import find_secrets
+from kb.model.memory import Memory
+from kb.model.turn import Turn
+from kb.model.types import MemoryType
+from kb.store.team import TeamSettings
+
+_TRIGGERS = frozenset(general.TRIGGERS.split())
+_PROCEDURE_TRIGGERS = frozenset(procedures.TRIGGERS.split())
+_PUNCTUATION = str.maketrans({**dict.fromkeys(",.:;!*_()—", " "), "’": "'"})
+_TASK = re.compile(
+    r"(?:please |now |(?:can|could) you (?:please )?)?(?:add|build|create|draft|generate"
+    r"|implement|make|refactor|rewrite"
+    r"|write|design|convert|give me) (?:an?|the|me|some|this|that|my|\w+s)\b",
+    re.IGNORECASE,
+)
+_REASON_FOLLOWS = re.compile(
+    r"(?:(?:mainly|mostly|that's|this is) )?because|the reason|that way|it |it's|they |they're"
+)
+_PORTRAIT_FOLLOWS = re.compile(r"(?:s?he|s?he's|his|her|\w+ (?:to|of)) ")
+_REFERS_BACK = re.compile(r"\b(?:it|this|them)\b")
+_BAN = re.compile(
+    r"❌|\b(?:never|don['’]?ts?|not|avoid|bad|wrong|forbidden|prohibited|rejected|anti-?patterns?)\b", re.I
+)
+_RETRACTION = re.compile(r"\W*(?:(?:actually|wait|no|oh|hmm)\W+)*(?:scratch that|just kidding|ignore that|forget that)")
+_MAX_PROCEDURE = 4000
+_MIN_WORDS = 3
+
+
+class RuleExtractor:
+    name = "rules"
+
+    def __init__(self, settings: TeamSettings | None = None, project: str | None = None) -> None:
+        """`project` is the domain that the project's memories suggest, if there are any."""
+        self._settings = settings or TeamSettings()
+        self._project = project
+        self.domains: list[str] = []
+        """Those of the conversations that were read."""
+        self.warnings: list[str] = []
+
+    def extract(self, turns: Iterable[Turn]) -> Iterator[Candidate]:
+        """Each distinct candidate once, as soon as it is read."""
+        seen: set[str] = set()
+        withheld = 0
+        for domain, conversation in conversations(turns, self._settings, self._project):
+            if domain not in self.domains:
+                self.domains.append(domain)
+            reader = _Reader(domain, self._settings)
+            for turn in conversation:
+                for type, content, quotation in reader.read(turn.text) if turn.role == "user" else ():
+                    if (key := content.casefold().rstrip(".!")) in seen:
+                        continue
+                    seen.add(key)
+                    if find_secrets(quotation) or find_secrets(content):
+                        withheld += 1
+                    else:
+                        yield Candidate(Memory(content=content, type=type, session_id=turn.conversation), quotation)
+        if withheld:
+            self.warnings.append(f"left out {withheld} statement{'s' * (withheld > 1)} that appeared to hold a secret")
+
+
+class _Reader:
+    """Reads one conversation's messages, giving a type, a content and a quotation for each find."""
+
+    def __init__(self, domain: str, settings: TeamSettings) -> None:
+        self._story = StoryRules() if domain == "writing" else None
+        self._cues = [
+            (spec.name, re.compile("|".join(map(_cue_pattern, cues))))
+            for spec in extracted_types(domain, settings)
+            if (cues := [cue for cue in spec.cues if cue.strip()])
+        ]
+
+    def read(self, text: str) -> Iterator[tuple[str, str, str]]:
+        parts = list(paragraphs(text))
+        in_dialogue = is_dialogue(text)
+        in_task, under_ban, skipped_until = False, False, 0
+        for index, part in enumerate(parts):
+            if index < skipped_until:
+                continue
+            said = sentences(part.text)
+            if not self._story and (procedure := _listed_procedure(said[-1] if said else "", part, parts, index)):
+                content, quotation, steps = procedure
+                yield MemoryType.GOLDEN_PATH, content, quotation
+                said, skipped_until = said[:-1], index + 1 + steps
+            if not part.is_item or part.text.rstrip("*").endswith(":"):
+                under_ban = bool(_BAN.search(part.text[-60:]))
+            elif under_ban and not _BAN.match(part.text.lstrip("*")):
+                continue  # "Use raw SQL", listed under "Never:", means the opposite of what it says.
+            if part.is_heading:
+                in_task = False
+                continue
+            before = ""
+            for sentence, following in zip(said, [*said[1:], ""], strict=False):
+                found = self._classify(sentence, in_task, in_dialogue) if len(sentence) <= MAX_SENTENCE else None
+                if found and not _RETRACTION.match(following.lower()):
+                    yield _completed(*found, before, sentence, following)
+                before = "" if found else sentence
+                in_task = in_task or (not found and bool(_TASK.match(sentence)))
+
+    def _classify(self, sentence: str, in_task: bool, in_dialogue: bool) -> tuple[str, Statement] | None:
+        words = sentence.lower().translate(_PUNCTUATION).split()
+        may_be_rule = not _TRIGGERS.isdisjoint(words)
+        may_be_steps = not _PROCEDURE_TRIGGERS.isdisjoint(words[:8])
+        if not (may_be_rule or may_be_steps or self._story or self._cues) or sentence.endswith((":", "?")):
+            return None
+        for statement in readings(sentence, in_dialogue):
+            type = next((name for name, cues in self._cues if cues.search(statement.plain)), None)
+            if type is None and len(statement.plain.split()) >= _MIN_WORDS:
+                if self._story:
+                    type = self._story.type_of(statement)
+                elif may_be_steps and procedures.is_inline_procedure(statement):
+                    type = MemoryType.GOLDEN_PATH
+                elif may_be_rule:
+                    type = general.general_type(statement, in_task)
+            if type:
+                return (type, statement) if statement.is_asserted else None
+        return None
+
+
+def _cue_pattern(cue: str) -> str:
+    """A team's cue is a plain phrase, matched as whole words in scripts that have spaces."""
+    cue = " ".join(cue.replace("’", "'").lower().split()).replace("do not", "don't")
+    before, after = (edge.isalnum() and edge < "\u0e00" for edge in (cue[0], cue[-1]))
+    return r"\b" * before + re.escape(cue) + r"\b" * after
+
+
+def _completed(type: str, statement: Statement, before: str, sentence: str, following: str) -> tuple[str, str, str]:
+    """People often give the reason for a choice, or the rest of a portrait, in a sentence of its own."""
+    opening = following.lower().replace("’", "'")
+    if type in (MemoryType.DECISION, MemoryType.ANTIPATTERN):
+        goes_on = _REASON_FOLLOWS.match(opening) and not general.REASON.search(statement.plain)
+    else:
+        goes_on = type == MemoryType.CHARACTER and bool(_PORTRAIT_FOLLOWS.match(opening))
+    if goes_on and _is_plain_statement(following):
+        return type, f"{statement.text} {following}", f"{sentence} {following}"
+    if type == MemoryType.PLOT_THREAD and _REFERS_BACK.search(statement.plain[:40]) and _is_plain_statement(before):
+        return type, f"{before} {sentence}", f"{before} {sentence}"
+    return type, statement.text, sentence
+
+
+def _is_plain_statement(sentence: str) -> bool:
+    return 0 < len(sentence) <= MAX_SENTENCE and readings(sentence)[0].is_asserted
+
+
+def _listed_procedure(opening: str, part: Paragraph, parts: list[Paragraph], index: int) -> tuple[str, str, int] | None:
+    """The content, the quotation and the number of steps, if the list after `parts[index]` is a procedure."""
+    if part.is_item or index + 1 == len(parts) or not parts[index + 1].is_item or len(opening) > MAX_SENTENCE:
+        return None
+    items = list(takewhile(lambda item: item.is_item, (parts[at] for at in range(index + 1, len(parts)))))
+    title, steps = readings(opening)[-1], [item.text for item in items]
+    is_announced = opening.rstrip("*").endswith(":") or items[0].is_numbered
+    if not (is_announced and procedures.opens_procedure(title) and procedures.are_steps(steps)):
+        return None
+    listed = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
+    if len(listed) > _MAX_PROCEDURE:
+        return None
+    return f"{title.text.rstrip('.:')}:\n\n{listed}", f"{opening}\n{listed}", len(steps)

@@ -1,0 +1,96 @@
+"""A sentence without its conversational filler, and the signs that it is not meant to last."""
+
+import re
+from typing import NamedTuple
+
+_FILLER = re.compile(
+    r"(?:(?:also|and|but|so|oh|ah|ok(?:ay)?|yeah|yes|yep|btw|fyi|please|pls|anyway|actually|hey|by the way)\b[,:!]? +"
+    r"|(?:no|nope|right|well|great|thanks|again|look|sure|good|one more thing|one thing to (?:know|note"
+    r"|remember)|heads up|for (?:the record|context))"
+    r" ?[,:!—–-]+ *"
+    r"|(?P<standing>(?:just )?(?:remember|note|keep in mind|bear in mind)(?: that |[,:] +)|(?:as )?a reminder[,:] +"
+    r"|(?:for future reference|from now on|going forward|in (?:the )?future)[,:]? +"
+    r"|(?:important|reminder|(?:hard |house |team |one )?rule)[:!] +))",
+    re.IGNORECASE,
+)
+_LABEL = re.compile(
+    r"(?P<time>\[[\d:/. TZapm-]{4,30}\] ?)?([A-Z][\w.-]{1,20}(?: [A-Z][\w-]{1,20})?)(?: \(.{1,30}?\))?: "
+)
+_NAMED_LINE = re.compile(r"^\W{0,2}([A-Z][\w.-]{1,20}(?: [A-Z][\w-]{1,20})?)\**(?: \(.{1,30}?\))?:", re.MULTILINE)
+_EMPHASIS = re.compile(r"(?<![\w/*`])\*\*(?=[\w`])([^*]{1,300})\*\*(?![\w/*])")
+_LITERAL = re.compile(r"`[^`]+`|\"[^\"]+\"|“[^”]+”|(?<!\w)'[^']+'(?!\w)")
+_QUESTION = re.compile(
+    r"(?:why|what|which|who|where|how)(?:'s| (?:do|does|did|is|are|was|should|would|can|could|about|come|if))\b"
+    r"|(?:should|shall|can|could|would|will|must|do|does|did|is|are|have|don't|didn't|shouldn't|can't|isn't)"
+    r" (?:we|i|you|it|they|there)\b"
+)
+_DOUBT = re.compile(
+    r"\b(?:maybe|perhaps|probably|possibly|not sure|i (?:think|guess|wonder|suppose|thought|assume)|seems?|apparently"
+    r"|(?:might|could) (?:be|have|want)|we (?:might|could)|what if|if we(?:'d| had| chose| went| decided?)|supposedly"
+    r"|^(?:\S+ ){1,5}(?:said|says|told me|claimed|read that|heard)|(?:last|old|previous) (?:job"
+    r"|company|team)|we used to"
+    r"|lol|haha|just kidding|whether(?! or not))\b"
+)
+PASSING = re.compile(
+    r"\b(?:yet|for now|right now|just now|today|tonight|tomorrow|yesterday|temporar(?:y|ily)|at the moment"
+    r"|for the (?:moment|time being)|this (?:time|once|morning|afternoon|week)|(?:until|before|while|unless) i\b"
+    r"|(?:in|for|on|of|during) this (?:pr|pull request|commit|change|task|ticket|session|chat|conversation|case|one"
+    r"|file|function|test|script|step|run|fix|branch|answer|reply|example|demo|scene|paragraph|draft|line)"
+    r"|(?:for|of) (?:this|these|that)(?=[.,!]|$)|(?:in )?your (?:answer|reply|response|output"
+    r"|summary)|above\W*$|below\W*$)"
+    r"(?!\w)"
+)
+_STANDING = re.compile(
+    r"\b(?:from now on|going forward|as a (?:general )?rule|in general|by convention|no exceptions|under any circ"
+    r"|(?:in|for|on|across|throughout) (?:this|our|the whole) (?:repo|project|code ?base|team|company|app|service|lab)"
+    r"|around here|ever\b|anywhere|everywhere|at all times)"
+)
+
+
+class Statement(NamedTuple):
+    text: str
+    """As it would be remembered."""
+    plain: str
+    """In lower case, with straight apostrophes, and each quoted or code span replaced by `X`."""
+    is_standing: bool
+    """The speaker said outright that it holds beyond this task."""
+
+    @property
+    def is_asserted(self) -> bool:
+        """It is neither a question, a guess nor hearsay."""
+        return not (
+            "?" in self.plain.replace("?.", "")
+            or "？" in self.plain
+            or _QUESTION.match(self.plain)
+            or _DOUBT.search(self.plain)
+        )
+
+
+def is_dialogue(text: str) -> bool:
+    """Whether lines that open with `Name:` name speakers, who come back, and not topics, which are part of a rule."""
+    names = _NAMED_LINE.findall(text)
+    return len(set(names)) < len(names)
+
+
+def readings(sentence: str, in_dialogue: bool = False) -> list[Statement]:
+    """The sentence as it stands, and then what follows an opening `Name:`."""
+    sentence = _EMPHASIS.sub(r"\1", " ".join(sentence.split()))
+    whole, label = _statement(sentence), _LABEL.match(sentence)
+    if not label or _FILLER.match(sentence):
+        return [whole]
+    rest = _statement(sentence[label.end() :])
+    if not (in_dialogue or label["time"]):
+        return [whole, rest._replace(text=sentence)]
+    return [rest, whole]
+
+
+def _statement(text: str) -> Statement:
+    is_standing = False
+    while filler := _FILLER.match(text):
+        text, is_standing = text[filler.end() :], is_standing or bool(filler["standing"])
+    plain = _LITERAL.sub("X", text.replace("’", "'").lower())
+    plain = re.sub(r"\b(?:dont|do not)\b", "don't", plain)
+    # `pnpm` and `useEffect` keep their case, so only an ordinary opening word gains a capital.
+    if re.match(r"(?:we|our|never|always|don|do|avoid|prefer|use|the|all|every|to|in|stop|no)\b", text):
+        text = text[0].upper() + text[1:]
+    return Statement(text, plain, is_standing or bool(_STANDING.search(plain)))
