@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from kb.errors import InvalidInputError
 from kb.model.types import DomainSpec, TypeSpec
@@ -32,9 +33,9 @@ BUILT_IN_DOMAINS = {
     "writing": _spec(
         "a work of fiction: its characters, places, open plot threads, narrative voice and the laws of its world",
         "antagonist backstory chapter character dialogue epilogue fantasy fiction first_person first-person"
-        " foreshadow foreshadowing heroine magic main_character manuscript my_novel narration narrative narrator novel novella"
-        " past_tense plot point_of_view pov present_tense prologue prose protagonist scene screenplay short_story story"
-        " subplot takes_place third_person third-person villain worldbuilding",
+        " foreshadow foreshadowing heroine magic main_character manuscript my_novel narration narrative narrator"
+        " novel novella past_tense plot point_of_view pov present_tense prologue prose protagonist scene screenplay"
+        " short_story story subplot takes_place third_person third-person villain worldbuilding",
     ),
     "research": _spec(
         "a research project: choices of method and their reasons, rules for handling data, and lab procedures",
@@ -129,18 +130,24 @@ def _sample(texts: Iterable[str]) -> str:
 def _points(text: str, settings: TeamSettings) -> Counter[str]:
     words = Counter(_WORD.findall(text))
 
-    def occurrences(cue: str) -> int:
-        # Scripts without spaces, and phrases, cannot be looked up as one word.
-        return words[cue] + words[cue + "s"] if cue.isascii() and cue.isalnum() else text.count(cue)
-
     points = Counter({DEFAULT_DOMAIN: min(len(_SOURCE_CODE.findall(text)), _MOST_SOURCE_POINTS)})
     for name, spec in domains(settings).items():
-        cues = {cue.strip().casefold() for cue in spec.cues} - {""}
-        found = {cue: count for cue in cues if (count := occurrences(cue))}
+        forms, phrases = _lookups(spec.cues)
+        found = {phrase: text.count(phrase) for phrase in phrases if phrase in text}
+        for word in forms.keys() & words.keys():
+            found[forms[word]] = found.get(forms[word], 0) + words[word]
         points[name] += len(found) + len(found.keys() & _UNMISTAKABLE)
         # One ordinary word, however often it is said, settles nothing: parsers have characters too.
         points[name] += sum(count > 1 for count in found.values()) if len(found) > 1 else 0
     return points
+
+
+@lru_cache(maxsize=64)
+def _lookups(cues: tuple[str, ...]) -> tuple[dict[str, str], set[str]]:
+    """The cue for each singular and plural word, and the cues that are phrases or in a script without spaces."""
+    folded = {cue.strip().casefold() for cue in cues} - {""}
+    words = {cue for cue in folded if cue.isascii() and cue.isalnum()}
+    return {word + ending: word for ending in ("s", "") for word in words}, folded - words
 
 
 def _leader(points: Counter[str], default: str) -> str:

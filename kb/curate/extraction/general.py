@@ -5,18 +5,10 @@ Each pattern is matched against `Statement.plain`. "Never do X" means what it sa
 """
 
 import re
+from collections.abc import Container
 
-from kb.curate.extraction.statement import PASSING, Statement
+from kb.curate.extraction.statement import LASTING, PASSING, Statement
 from kb.model.types import MemoryType
-
-TRIGGERS = (
-    "never always must don't dont not no only avoid prefer stop every all each we our chose chosen"
-    " choose decided decision picked selected opted settled went going stick sticking switched using rationale reason"
-    " convention conventions style standard rule policy practice pattern antipattern anti-pattern invariant"
-    " problematic bad discouraged deprecated forbidden banned prohibited mistake trap footgun harmful causes leads"
-    " named live lives belong belongs go goes future forward now project repo codebase remember stay steer let's use"
-)
-"""A sentence with none of these words matches no rule here."""
 
 REASON = re.compile(
     r"\b(?:because|since|so that|so (?:we|it|they)|due to|otherwise|to (?:avoid|keep|reduce|prevent))\b"
@@ -139,65 +131,75 @@ _LAYOUT = re.compile(
 )
 
 
-def general_type(statement: Statement, in_task: bool) -> str | None:
-    """`in_task` says that the message has already ordered a piece of work, which later sentences may only specify."""
-    plain = statement.plain
-    if label := _LABEL.match(plain):
+def general_type(statement: Statement, in_task: bool, triggered: Container[int]) -> str | None:
+    """`in_task` says that the message has already ordered a piece of work, which later sentences may only specify.
+
+    `triggered` holds the positions in `RULES` whose trigger the sentence matches.
+    """
+    if label := _LABEL.match(statement.plain):
         return _LABELLED.get(label[1], label[1].replace("-", ""))
-    if PASSING.search(plain):
-        return None
-    if _is_decision(statement):
-        return MemoryType.DECISION
     firm = statement.is_standing or not in_task
-    return (
-        _absolute_rule(plain)
-        or _warning(plain, statement.is_standing, firm)
-        or _obligation(plain, statement.is_standing, firm)
-        or _habit(plain, statement.is_standing, firm)
-    )
+    for position, (rule, _) in enumerate(RULES):
+        if position in triggered and (found := rule(statement, firm)):
+            return None if PASSING.search(statement.plain) else found
+    return None
+
+
+def _decision(statement: Statement, _firm: bool) -> str | None:
+    return MemoryType.DECISION if _is_decision(statement) else None
 
 
 def _is_decision(statement: Statement) -> bool:
     plain = statement.plain
-    argued = REASON.search(plain) or _COMPARISON.search(plain)
     if found := _WE_CHOSE.search(plain):
         is_named = statement.text[found.end() :][:1].isupper() or plain.startswith("X", found.end())
-        is_told = argued or is_named or _PURPOSE.match(plain, found.end())
+        is_told = _is_argued(plain) or is_named or _PURPOSE.match(plain, found.end())
         return bool(is_told) and not _UNNAMED.match(plain, found.end())
     if found := _WE_DECIDED.search(plain):
         is_team = "we" in found[0] or "team" in found[0]
         is_work = _WORKING_VERB.match(plain, found.end())
-        is_wanted = (is_team or argued) if is_work else is_team and (_COMPARISON.search(plain) or "that" in found[0])
+        is_wanted = (
+            (is_team or _is_argued(plain)) if is_work else is_team and (_COMPARISON.search(plain) or "that" in found[0])
+        )
         return bool(is_wanted) and _names_object(plain, found.end())
     if found := _CHOICE.match(plain):
         # "Using the staging URL instead of localhost" only reports, so a bare opening needs both signs.
         compared, reasoned = _COMPARISON.search(plain), REASON.search(plain)
+        argued = compared or reasoned
         if found[0].startswith(("using", "let's use")):
             argued = compared and (reasoned or _PURPOSE.match(plain, compared.end() + 1))
         return bool(argued) and not _UNNAMED.match(plain, found.end())
     return bool(_RATIONALE.match(plain))
 
 
+def _is_argued(plain: str) -> bool:
+    return bool(REASON.search(plain) or _COMPARISON.search(plain))
+
+
 def _names_object(plain: str, verb_start: int) -> bool:
     return not _UNNAMED.match(plain[verb_start:].partition(" ")[2])
 
 
-def _absolute_rule(plain: str) -> str | None:
-    found = _NEVER.match(plain)
+def _absolute_rule(statement: Statement, _firm: bool) -> str | None:
+    found = _NEVER.match(statement.plain)
     if not found or _NO_ORDER.fullmatch(found["verb"]) or _UNNAMED.match(found["object"]):
         return None
     is_habit = found["always"] and (found["we"] or found["verb"] in ("use", "prefer"))
     return MemoryType.PATTERN if is_habit else MemoryType.INVARIANT
 
 
-def _warning(plain: str, is_standing: bool, firm: bool) -> str | None:
-    is_backed = is_standing or REASON.search(plain) or _EXPLAINED.search(plain)
+def _warning(statement: Statement, firm: bool) -> str | None:
+    _, plain, is_standing = statement
+
+    def is_backed() -> bool:
+        return is_standing or bool(REASON.search(plain) or _EXPLAINED.search(plain))
+
     if found := _DONT.match(plain):
         if (_TALK_VERB.fullmatch(found["verb"]) and not found["ever"]) or _UNNAMED.match(found["object"]):
             return None
         is_general = not _THE_ONE_AT_HAND.match(found["object"])
         is_habit = _HABIT_VERB.fullmatch(found["verb"])
-        signs = sum(map(bool, (is_general, is_habit, is_backed, _WIDE_SCOPE.search(plain), found["we"])))
+        signs = sum(map(bool, (is_general, is_habit, is_backed(), _WIDE_SCOPE.search(plain), found["we"])))
         signs += bool(re.search(r" (?:in|from|inside) an? \w|directly", plain))
         is_lasting = is_standing or signs >= (2 if firm and (is_general or is_habit) else 3)
         if re.search(r"\b(?:until|i|me|my)\b", plain) and not is_standing:
@@ -207,13 +209,14 @@ def _warning(plain: str, is_standing: bool, firm: bool) -> str | None:
         if _UNNAMED.match(found["object"]) or re.match(rf"\w+ing {_POINTER}\b", found["object"]):
             return None
         is_general = firm and not found["stop"] and not re.search(r"\b(?:the|this|that)\b", found["object"])
-        return MemoryType.ANTIPATTERN if is_backed or is_general or found["we"] else None
+        return MemoryType.ANTIPATTERN if is_backed() or is_general or found["we"] else None
     if (found := _HARMFUL.match(plain)) and not _SUBJECT_UNNAMED.match(plain):
         return MemoryType.ANTIPATTERN if found["named"] or len(found["rest"].split()) >= 3 else None
     return None
 
 
-def _obligation(plain: str, is_standing: bool, firm: bool) -> str | None:
+def _obligation(statement: Statement, firm: bool) -> str | None:
+    _, plain, is_standing = statement
     found = _MUST.match(plain)
     if not found or _SUBJECT_UNNAMED.match(found["subject"]) or _GUESS.match(found["rest"]):
         return None
@@ -235,7 +238,8 @@ def _obligation(plain: str, is_standing: bool, firm: bool) -> str | None:
     return MemoryType.INVARIANT if is_rule else None
 
 
-def _habit(plain: str, is_standing: bool, firm: bool) -> str | None:
+def _habit(statement: Statement, firm: bool) -> str | None:
+    _, plain, is_standing = statement
     if _CONVENTION.match(plain) or _LAYOUT.match(plain):
         return MemoryType.PATTERN
     if found := _PREFER.match(plain):
@@ -260,3 +264,30 @@ def _habit(plain: str, is_standing: bool, firm: bool) -> str | None:
 def _is_argued_habit(plain: str) -> bool:
     """A number marks the setting of the day: "use port 3001 instead of 3000, because it is taken"."""
     return bool(_COMPARISON.search(plain) and REASON.search(plain)) and not re.search(r"\b\d", plain)
+
+
+# Each rule, with a trigger that every sentence it accepts must match. One quick scan tries all the triggers.
+RULES = (
+    (
+        _decision,
+        r"\b(?:chosen?|decid|decision|agreed|picked|selected|adopted|opted|settled|ruled out|rejected|stick|switch"
+        r"|(?:went|gone|going|go) (?:with|for)|migrated|standardi|us(?:e|ing) |mov(?:ed|ing)|dropp|replaced|ke(?:ep|pt)"
+        r"|rationale|reason)",
+    ),
+    (_absolute_rule, r"\b(?:never|always|must not|invariant)\b"),
+    (
+        _warning,
+        r"\b(?:don['’]?t|do not|should(?:n| not)|avoid|stop \w+ing|stay away|steer clear|anti-?pattern|problematic|bad"
+        r"|discouraged|trap|footgun|smell|harmful|error-prone|causes?|leads? to)",
+    ),
+    (
+        _obligation,
+        r"\b(?:must|never|always|may (?:not|only)|forbidden|banned|prohibited|allowed|permitted"
+        rf"|(?:all|every|each|any|no|{LASTING})\b.*\b(?:need|require|ha(?:s|ve) to))",
+    ),
+    (
+        _habit,
+        r"\b(?:we |prefer|favou?r|use |convention|style|practice|rule|policy|pattern|named|prefixed|suffixed|always"
+        rf"|live |belong |go (?:in|under|next|beside|along)|{LASTING})",
+    ),
+)

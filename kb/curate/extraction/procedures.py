@@ -4,7 +4,10 @@ import re
 
 from kb.curate.extraction.statement import PASSING, Statement
 
-TRIGGERS = "to how process procedure flow workflow checklist routine steps recipe whenever time way"
+TRIGGER = (
+    r"(?m:^\W*|[.,:!?] +|\b(?:and|also|so|btw|order) )to \w|\b(?:how (?:we|to)|way we|whenever|time (?:you|we)|steps"
+    r"|process|procedure|checklist|routine|recipe)|flow\b"
+)
 
 _PURPOSE = (
     r"(?:in order )?to (?!be\b|do\b|clarify|recap|summari[sz]e|sum\b|answer|reproduce|repro\b"

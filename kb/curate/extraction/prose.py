@@ -18,7 +18,7 @@ _NOT_PROSE = re.compile(
 )
 _CODE_ENDINGS = (";", "{", "}", '",', '")')
 _SENTENCE_END = re.compile(
-    r"""`[^`]{1,200}`|["“][^"“”]{1,300}[^"“”.!?]["”]|(?P<end>[.!?]++["”')*_]{0,3}\s+|[。！？])"""
+    r"""`[^`]{1,200}`|["“][^"“”]{1,300}[^"“”.!?]["”]|[.!?](?<![.!?]{2})[.!?]*+["”')*_]{0,3}\s+|[。！？]"""
 )
 _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|cf|approx|incl|Mr|Mrs|Ms|Dr|St|Prof|Lt|Sgt|Capt)$")
 _STEP_NUMBER = re.compile(r" \d\. ")
@@ -80,7 +80,7 @@ def sentences(paragraph: str) -> list[str]:
             _STEP_NUMBER.search(paragraph, mark.start() - 2, mark.end() + 3)
             and ": 1." in paragraph[start : start + MAX_SENTENCE]
         )
-        if mark["end"] and not is_step and not _ABBREVIATION.search(last_word):
+        if mark[0][0] not in '`"“' and not is_step and not _ABBREVIATION.search(last_word):
             found.append(paragraph[start : mark.end()].strip())
             start = mark.end()
     return [*found, paragraph[start:]] if start < len(paragraph) else found

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
+import re2
+
 from kb.curate.domain import extracted_types
 from kb.curate.extraction import general, procedures
 from kb.curate.extraction.candidate import Candidate, conversations
@@ -16,9 +18,11 @@ from kb.model.turn import Turn
 from kb.model.types import MemoryType
 from kb.store.team import TeamSettings
 
-_TRIGGERS = frozenset(general.TRIGGERS.split())
-_PROCEDURE_TRIGGERS = frozenset(procedures.TRIGGERS.split())
-_PUNCTUATION = str.maketrans({**dict.fromkeys(",.:;!*_()—", " "), "’": "'"})
+_TRIGGERS = re2.Set.SearchSet()
+for _, _trigger in general.RULES:
+    _TRIGGERS.Add(f"(?i){_trigger}")
+_STEPS = _TRIGGERS.Add(f"(?i){procedures.TRIGGER}")
+_TRIGGERS.Compile()
 _TASK = re.compile(
     r"(?:please |now |(?:can|could) you (?:please )?)?(?:add|build|create|draft|generate"
     r"|implement|make|refactor|rewrite"
@@ -82,8 +86,10 @@ class _Reader:
         ]
 
     def read(self, text: str) -> Iterator[tuple[str, str, str]]:
+        if not (self._story or self._cues or _triggered(text)):
+            return
         parts = list(paragraphs(text))
-        in_dialogue = is_dialogue(text)
+        in_dialogue = len(parts) > 1 and is_dialogue(text)
         in_task, under_ban, skipped_until = False, False, 0
         for index, part in enumerate(parts):
             if index < skipped_until:
@@ -94,7 +100,7 @@ class _Reader:
                 yield MemoryType.GOLDEN_PATH, content, quotation
                 said, skipped_until = said[:-1], index + 1 + steps
             if not part.is_item or part.text.rstrip("*").endswith(":"):
-                under_ban = bool(_BAN.search(part.text[-60:]))
+                under_ban = index + 1 < len(parts) and bool(_BAN.search(part.text[-60:]))
             elif under_ban and not _BAN.match(part.text.lstrip("*")):
                 continue  # "Use raw SQL", listed under "Never:", means the opposite of what it says.
             if part.is_heading:
@@ -109,23 +115,25 @@ class _Reader:
                 in_task = in_task or (not found and bool(_TASK.match(sentence)))
 
     def _classify(self, sentence: str, in_task: bool, in_dialogue: bool) -> tuple[str, Statement] | None:
-        words = sentence.lower().translate(_PUNCTUATION).split()
-        may_be_rule = not _TRIGGERS.isdisjoint(words)
-        may_be_steps = not _PROCEDURE_TRIGGERS.isdisjoint(words[:8])
-        if not (may_be_rule or may_be_steps or self._story or self._cues) or sentence.endswith((":", "?")):
+        triggered = _triggered(sentence)
+        if not (triggered or self._story or self._cues) or sentence.endswith((":", "?")):
             return None
         for statement in readings(sentence, in_dialogue):
             type = next((name for name, cues in self._cues if cues.search(statement.plain)), None)
             if type is None and len(statement.plain.split()) >= _MIN_WORDS:
                 if self._story:
                     type = self._story.type_of(statement)
-                elif may_be_steps and procedures.is_inline_procedure(statement):
+                elif _STEPS in triggered and procedures.is_inline_procedure(statement):
                     type = MemoryType.GOLDEN_PATH
-                elif may_be_rule:
-                    type = general.general_type(statement, in_task)
+                else:
+                    type = general.general_type(statement, in_task, triggered)
             if type:
                 return (type, statement) if statement.is_asserted else None
         return None
+
+
+def _triggered(text: str) -> list[int]:
+    return _TRIGGERS.Match(text.encode(errors="replace")) or []
 
 
 def _cue_pattern(cue: str) -> str:

@@ -19,6 +19,10 @@ _LABEL = re.compile(
 _NAMED_LINE = re.compile(r"^\W{0,2}([A-Z][\w.-]{1,20}(?: [A-Z][\w-]{1,20})?)\**(?: \(.{1,30}?\))?:", re.MULTILINE)
 _EMPHASIS = re.compile(r"(?<![\w/*`])\*\*(?=[\w`])([^*]{1,300})\*\*(?![\w/*])")
 _LITERAL = re.compile(r"`[^`]+`|\"[^\"]+\"|“[^”]+”|(?<!\w)'[^']+'(?!\w)")
+_DO_NOT = re.compile(r"\bdo(?:nt| not)\b")
+_ORDINARY_OPENING = re.compile(
+    r"(?:we|our|never|always|don|do|avoid|prefer|use|the|all|every|to|in|stop|no)\b(?![-_.(])"
+)
 _QUESTION = re.compile(
     r"(?:why|what|which|who|where|how)(?:'s| (?:do|does|did|is|are|was|should|would|can|could|about|come|if))\b"
     r"|(?:should|shall|can|could|would|will|must|do|does|did|is|are|have|don't|didn't|shouldn't|can't|isn't)"
@@ -40,11 +44,14 @@ PASSING = re.compile(
     r"|summary)|above\W*$|below\W*$)"
     r"(?!\w)"
 )
-_STANDING = re.compile(
+_STANDING_WORDS = (
     r"\b(?:from now on|going forward|as a (?:general )?rule|in general|by convention|no exceptions|under any circ"
     r"|(?:in|for|on|across|throughout) (?:this|our|the whole) (?:repo|project|code ?base|team|company|app|service|lab)"
     r"|around here|ever\b|anywhere|everywhere|at all times)"
 )
+_STANDING = re.compile(_STANDING_WORDS)
+LASTING = rf"{_STANDING_WORDS}|remember|reminder|note|in mind|future|important|rule"
+"""What any sentence that `is_standing` holds."""
 
 
 class Statement(NamedTuple):
@@ -89,8 +96,8 @@ def _statement(text: str) -> Statement:
     while filler := _FILLER.match(text):
         text, is_standing = text[filler.end() :], is_standing or bool(filler["standing"])
     plain = _LITERAL.sub("X", text.replace("’", "'").lower())
-    plain = re.sub(r"\b(?:dont|do not)\b", "don't", plain)
+    plain = _DO_NOT.sub("don't", plain)
     # `pnpm` and `useEffect` keep their case, so only an ordinary opening word gains a capital.
-    if re.match(r"(?:we|our|never|always|don|do|avoid|prefer|use|the|all|every|to|in|stop|no)\b", text):
+    if _ORDINARY_OPENING.match(text):
         text = text[0].upper() + text[1:]
     return Statement(text, plain, is_standing or bool(_STANDING.search(plain)))
