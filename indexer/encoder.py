@@ -48,4 +48,4 @@ def unit(vectors: NDArray[Any]) -> Floats:
     """Each vector scaled to length 1. A zero vector stays zero."""
     floats = np.asarray(vectors, dtype=np.float32)
     lengths = np.sqrt(np.einsum("...i,...i->...", floats, floats))[..., None]
-    return (floats / np.maximum(lengths, 1e-12)).astype(np.float32, copy=False)
+    return np.asarray(floats / np.maximum(lengths, 1e-12), dtype=np.float32)

@@ -7,13 +7,15 @@ from indexer.encoder import Floats
 
 Signals = dict[str, Floats]
 
-REFINED = {"similarity": 1.0, "keywords": 0.3, "token_match": 0.5, "length": 0.02, "crowding": -0.5}
-FAST = {"static_similarity": 0.25, "keywords": 0.4, "token_match": 1.0, "length": 0.03}
-KEYWORDS_ONLY = {"keywords": 1.0}
+WEIGHTS = {
+    "refined": {"similarity": 1.0, "keywords": 0.3, "token_match": 0.5, "length": 0.02, "crowding": -0.5},
+    "fast": {"static_similarity": 0.25, "keywords": 0.4, "token_match": 1.0, "length": 0.03},
+    "keywords": {"keywords": 1.0},
+}
 
 
-def weigh(signals: Signals, weights: dict[str, float]) -> Floats:
-    scores: Floats = np.sum([signals[name] * weight for name, weight in weights.items()], axis=0)
+def weigh(signals: Signals, tier: str) -> Floats:
+    scores: Floats = np.sum([signals[name] * weight for name, weight in WEIGHTS[tier].items()], axis=0)
     return scores
 
 

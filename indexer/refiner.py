@@ -85,7 +85,9 @@ class Refiner:
         finally:
             with self._progress:
                 # A slot may have been given to another passage in the meantime.
-                done = [slot for slot, text in batch.items() if text in vectors and embeddings.waiting.get(slot) == text]
+                done = [
+                    slot for slot, text in batch.items() if text in vectors and embeddings.waiting.get(slot) == text
+                ]
                 if done:
                     embeddings.refined.add(done, np.stack([vectors[embeddings.waiting.pop(slot)] for slot in done]))
                 self._claimed.difference_update(batch)

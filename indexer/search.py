@@ -8,7 +8,7 @@ from typing import Generic
 import numpy as np
 
 from indexer import fusion
-from indexer.encoder import unit
+from indexer.encoder import Floats, unit
 from indexer.passages import Span
 from indexer.static import Bytes, cosines
 from indexer.store import Embeddings, Key, PassageStore
@@ -27,8 +27,17 @@ class Match(Generic[Key]):
     span: Span
     """Of the best passage."""
     slot: int
+    tier: str
     _signals: fusion.Signals
     _row: int
+
+    @property
+    def parts(self) -> dict[str, float]:
+        """What each signal adds to the score."""
+        signals = self.signals
+        parts = {name: weight * signals[name] for name, weight in fusion.WEIGHTS[self.tier].items()}
+        rest = self.score - sum(parts.values())
+        return parts | ({"estimate": rest} if abs(rest) > 1e-4 else {})
 
     @property
     def signals(self) -> dict[str, float]:
@@ -101,33 +110,34 @@ def search(
         signals["length"] = np.log(np.maximum(lengths, 1))
         scores = _fuse(embeddings, signals, slots, vector, static_vector)
     else:
-        scores = fusion.weigh(signals, fusion.KEYWORDS_ONLY)
+        scores = fusion.weigh(signals, "keywords")
 
+    tier = "refined" if vector is not None else "fast" if embeddings else "keywords"
     matches: dict[Key, Match[Key]] = {}
     for row, score in sorted(enumerate(scores.tolist()), key=lambda scored: -scored[1]):
         for key, span in store.owners[slots[row]].items():
             if key not in matches and selection.accept(key):
-                matches[key] = Match(key, score, span, slots[row], signals, row)
+                matches[key] = Match(key, score, span, slots[row], tier, signals, row)
     return list(matches.values())
 
 
 def _fuse(
     embeddings: Embeddings, signals: fusion.Signals, slots: list[int], vector: Bytes | None, static_vector: Bytes | None
-) -> fusion.Floats:
+) -> Floats:
     if static_vector is not None:
         signals["static_similarity"] = _similarity(embeddings.static, slots, static_vector)
     if vector is None:
-        return fusion.weigh(signals, fusion.FAST)
+        return fusion.weigh(signals, "fast")
     refined = embeddings.refined.present[slots]
     signals["similarity"] = _similarity(embeddings.refined, slots, vector)
     signals["crowding"] = embeddings.refined.crowding(unit(embeddings.refined.rows[slots]))
-    scores = fusion.weigh(signals, fusion.REFINED)
+    scores = fusion.weigh(signals, "refined")
     if refined.all():
         return scores
     signals["similarity"] = np.where(refined, signals["similarity"], signals["static_similarity"])
-    return fusion.fill_in(scores, fusion.weigh(signals, fusion.FAST), refined)
+    return fusion.fill_in(scores, fusion.weigh(signals, "fast"), refined)
 
 
-def _similarity(index: VectorIndex, slots: list[int], vector: Bytes) -> fusion.Floats:
-    similarity: fusion.Floats = cosines(vector[None], index.rows[slots])[0] * index.present[slots]
+def _similarity(index: VectorIndex, slots: list[int], vector: Bytes) -> Floats:
+    similarity: Floats = cosines(vector[None], index.rows[slots])[0] * index.present[slots]
     return similarity

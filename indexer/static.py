@@ -19,7 +19,7 @@ TokenRuns = tuple[NDArray[np.int32], NDArray[np.int64]]
 def rarity_weights(vocabulary_size: int) -> Floats:
     """a / (a + p), with each token's probability p estimated from its rank by Zipf's law."""
     probability = 1 / np.arange(2, vocabulary_size + 2)
-    return (1e-4 / (1e-4 + probability / probability.sum())).astype(np.float32)
+    return np.asarray(1e-4 / (1e-4 + probability / probability.sum()), dtype=np.float32)
 
 
 def quantize(vectors: NDArray[Any]) -> Bytes:

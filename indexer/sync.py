@@ -84,7 +84,7 @@ class FolderSync:
             self._events_missed = True
 
     def _scan_is_due(self, for_query: bool) -> bool:
-        """Scans back the events up, and stand in for them where they cannot be trusted, for a small share of the time."""
+        """Scans back the events up, and stand in for those that cannot be trusted, in a small share of the time."""
         elapsed = time.monotonic() - self._scanned_at
         if self.watcher.exact and not self._events_missed:
             return not for_query and elapsed > max(_CHECK_SECONDS, 500 * self._scan_seconds)

@@ -85,7 +85,7 @@ class VectorIndex:
 
     def crowding(self, vectors: Floats) -> Floats:
         """Each unit vector's mean cosine to the other passages, damped in a store too small to have a crowd."""
-        return ((np.einsum("ij,j->i", vectors, self._sum) - 1) / (self.size + 50)).astype(np.float32)
+        return np.asarray((np.einsum("ij,j->i", vectors, self._sum) - 1) / (self.size + 50), dtype=np.float32)
 
 
 def _exact(rows: Bytes, vector: Bytes, count: int) -> Slots:

@@ -2,12 +2,15 @@
 
 import errno
 import os
-import select
+import selectors
+import socket
 import sys
 import threading
 import time
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from indexer.scan import is_hidden
@@ -17,7 +20,7 @@ EVERYTHING = ""
 
 
 class Watcher(ABC):
-    """Not thread-safe: callers take turns, except in `wait`."""
+    """Not thread-safe: callers take turns."""
 
     descriptor: int | None = None
     """Readable when there are changes, where the system offers that."""
@@ -53,7 +56,7 @@ class Watcher(ABC):
 
 
 class InotifyWatcher(Watcher):
-    """Reads the kernel's queue directly. An observer's threads would deliver a save after the search that follows it."""
+    """Reads the kernel's queue directly. Through an observer, a save can arrive after the next search."""
 
     def __init__(self, root: Path) -> None:
         from watchdog.observers import inotify_c
@@ -65,11 +68,14 @@ class InotifyWatcher(Watcher):
             raise OSError(errno.EMFILE, "no inotify instance is left")
         os.set_blocking(self._queue, False)
         os.set_inheritable(self._queue, False)
+        self._close_queue = weakref.finalize(self, os.close, self._queue)
+        self._close_queue.atexit = False
         self.descriptor, self.exact = self._queue, True
         self._folders: dict[int, str] = {}
 
     def _drain(self) -> set[str]:
-        flags, paths = self._flags, set()
+        flags = self._flags
+        paths: set[str] = set()
         while True:
             try:
                 events = os.read(self._queue, 1 << 16)
@@ -91,7 +97,7 @@ class InotifyWatcher(Watcher):
         stale, self._folders, self.exact = self._folders, {}, True
         self._watch_tree("")
         for watch in stale.keys() - self._folders.keys():
-            self._inotify.inotify_rm_watch(self._queue, watch)
+            self._inotify.inotify_rm_watch(self._queue, self._inotify.WatchDescriptor(watch))
 
     def _watch_tree(self, top: str) -> None:
         """Watch before listing, so that nothing slips between. A folder that has moved keeps its watch, renamed."""
@@ -115,7 +121,7 @@ class InotifyWatcher(Watcher):
             pending += [f"{folder}{name}/" for name in names if not is_hidden(name)]
 
     def close(self) -> None:
-        os.close(self._queue)
+        self._close_queue()
 
 
 class ObserverWatcher(Watcher):
@@ -176,14 +182,28 @@ def watch(root: Path) -> Watcher:
     return ObserverWatcher(root)
 
 
-def wait(watchers: Sequence[Watcher], seconds: float) -> None:
-    """Sleep until one of the watchers may have changes, or the time is up."""
-    descriptors = [watcher.descriptor for watcher in watchers if watcher.descriptor is not None]
-    if len(descriptors) < len(watchers):
-        time.sleep(min(seconds, 0.05))
-        return
-    poll = select.poll()
-    for descriptor in descriptors:
-        poll.register(descriptor, select.POLLIN)
-    if poll.poll(seconds * 1000):
-        time.sleep(0.002)  # A save is several events, and the first finds the file empty.
+class Sleeper:
+    """Sleeps until a watcher may have changes, someone calls `wake`, or the time is up."""
+
+    def __init__(self, watchers: Sequence[Watcher]) -> None:
+        self._bell, self._ear = socket.socketpair()
+        self._bell.setblocking(False)
+        self._selector = selectors.DefaultSelector()
+        descriptors = [watcher.descriptor for watcher in watchers if watcher.descriptor is not None]
+        for descriptor in (self._ear.fileno(), *descriptors):
+            self._selector.register(descriptor, selectors.EVENT_READ)
+
+    def sleep(self, seconds: float) -> None:
+        for ready, _ in self._selector.select(seconds):
+            if ready.fd == self._ear.fileno():
+                self._ear.recv(1 << 16)
+            else:
+                time.sleep(0.002)  # A save is several events, and the first finds the file empty.
+
+    def wake(self) -> None:
+        with suppress(OSError):
+            self._bell.send(b"!")
+
+    def close(self) -> None:
+        for resource in (self._selector, self._bell, self._ear):
+            resource.close()

@@ -14,6 +14,7 @@ from kb.model.times import now
 from kb.model.types import MemoryType
 
 if TYPE_CHECKING:
+    import builtins
     from collections.abc import Iterator, Sequence
 
     from kb.model.typed import Data
@@ -131,12 +132,12 @@ class Memory(Struct, kw_only=True, omit_defaults=True, dict=True):
         shown["type"] = str(self.type)
         return shown
 
-    def as_typed(self, schema: type[Data]) -> Mem[Data]:
+    def as_typed(self, schema: builtins.type[Data]) -> Mem[Data]:
         from kb.model.versions import Mem
 
         return Mem(self, schema)
 
-    def as_versioned(self, schema: type[Data]) -> VersionedMem[Data]:
+    def as_versioned(self, schema: builtins.type[Data]) -> VersionedMem[Data]:
         from kb.model.versions import VersionedMem
 
         return VersionedMem(self, schema)
@@ -190,6 +191,7 @@ class Revision(Struct):
     memory: Memory
     text: str
     """The whole file."""
+    data: bytes
     deleted: bool = False
     """This change removed the file; the other fields describe what was removed."""
     partial: bool = False

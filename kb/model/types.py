@@ -58,7 +58,9 @@ BUILT_IN_TYPES = (
     TypeSpec("decision", "code", 365, 0.30, 0.10, "A choice and its reason. Use it to keep a question settled."),
     TypeSpec("antipattern", "code", 14, 0.02, 0.05, "Something to stay away from. Use it when a mistake recurs."),
     TypeSpec("character", "writing", None, 1.0, 0.0, "Someone in the story. Use it for their role, traits and ties."),
-    TypeSpec("world_rule", "writing", None, 1.0, 0.25, "A law of the story's world. Use it for what no scene may defy."),
+    TypeSpec(
+        "world_rule", "writing", None, 1.0, 0.25, "A law of the story's world. Use it for what no scene may defy."
+    ),
     TypeSpec("setting", "writing", 365, 0.30, 0.0, "A place or period. Use it for where, when and how it feels."),
     TypeSpec("voice", "writing", 365, 0.30, 0.0, "How the prose sounds. Use it for viewpoint, tense and habits."),
     TypeSpec("plot_thread", "writing", 90, 0.15, 0.0, "A promise to the reader. Use it until the story pays it off."),

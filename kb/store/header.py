@@ -62,7 +62,7 @@ def _starts_with_key(header: str) -> bool:
 
 
 def read_header(header: str) -> tuple[dict[str, Any], list[Fault]]:
-    """Only `true`, `false`, `null` and numbers that print back the same are typed. `0123`, `NO` and `1.10` stay text."""
+    """`true`, `false`, `null` and numbers that print back the same are typed. `0123`, `NO` and `1.10` stay text."""
     faults: list[Fault] = []
     try:
         return _load(header, 0, faults), faults
@@ -149,7 +149,7 @@ def _build(parser: Any, event: Any, depth: int, first_line: int, faults: list[Fa
             _build(parser, key, depth + 1, first_line, faults)
             raise yaml.MarkedYAMLError(problem="quote a value that starts with {{")
         if key.value in mapping:
-            line = first_line + key.start_mark.line
+            line = first_line + (key.start_mark.line if key.start_mark else 0)
             faults.append(Fault(line, "duplicate-key", f"{key.value} is given twice; the last value is used"))
         mapping[key.value] = _build(parser, parser.get_event(), depth + 1, first_line, faults)
     return mapping

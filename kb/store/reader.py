@@ -52,6 +52,16 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
+def tidy(text: str) -> str:
+    """A text as it would be read back from the body of a file."""
+    return _trim(normalise(text))
+
+
+def _trim(body: str) -> str:
+    """The first line keeps its indent, which may make it code."""
+    return body[body.rfind("\n", 0, len(body) - len(body.lstrip())) + 1 :].rstrip()
+
+
 def parse(data: bytes, path: str) -> Parsed:
     parsed = Parsed(path, fields={"content": ""})
     if len(data) > MAX_FILE_BYTES:
@@ -77,7 +87,7 @@ def parse(data: bytes, path: str) -> Parsed:
     if parsed.fields.pop("verbatim", False):
         body = _read_verbatim(parsed, raw)
     else:
-        body = body[body.rfind("\n", 0, len(body) - len(body.lstrip())) + 1 :].rstrip()
+        body = _trim(body)
     parsed.fields["content"] = body
     if links := wikilinks(body):
         parsed.fields["related"] = list(dict.fromkeys([*parsed.fields.get("related", ()), *links]))

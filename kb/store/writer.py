@@ -7,24 +7,31 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-import webencodings
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
-from ruamel.yaml.scalarstring import DoubleQuotedScalarString, ScalarString
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
 
 from kb.errors import InvalidInputError
 from kb.model.memory import Memory
 from kb.model.times import format_time
+from kb.personal import decode
 from kb.store import header as headers
 from kb.store.fields import READERS, field_name, wikilinks
 from kb.store.reader import parse
 
 _REMOVE = object()
+_QUOTED = (SingleQuotedScalarString, DoubleQuotedScalarString)
 _BLANK = Memory(content="")
 _SAFE_UNQUOTED = re.compile(r"[^\W\d_](?:[\w ,.'()/+=@;?!-]*[\w.)?!])?")
 _KEYWORDS = re.compile(r"y|n|yes|no|on|off|true|false|null", re.IGNORECASE)
 _ALWAYS_WRITTEN = ("id", "type", "created_at", "updated_at")
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_ENCODINGS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    b"": "utf-8",
+}
 
 
 def stored_fields(memory: Memory) -> dict[str, Any]:
@@ -65,7 +72,7 @@ def rewrite(data: bytes, changes: Mapping[str, Any]) -> bytes:
                 result = _splice(data, keys | unknown | {"verbatim": True}, body)
             else:
                 result = _splice(data, keys | unknown, changes.get("content"))
-        except (UnicodeEncodeError, YAMLError, RecursionError) as error:
+        except (YAMLError, RecursionError) as error:
             raise InvalidInputError(f"a value cannot be written to a file: {str(error)[:200]}") from None
         after = parse(result, "")
         if not after.usable:
@@ -95,7 +102,7 @@ def _differences(expected: Mapping[str, Any], found: Mapping[str, Any], changes:
 
 
 def _splice(data: bytes, keys: Mapping[str, Any], body: str | None) -> bytes:
-    text, encoding = webencodings.decode(data, "utf-8", errors="strict")
+    text = decode(data)
     line_ends = set(re.findall(r"\r\n|\r|\n", text))
     line_end = line_ends.pop() if len(line_ends) == 1 else "\n"
     text = text.replace(line_end, "\n")
@@ -111,10 +118,16 @@ def _splice(data: bytes, keys: Mapping[str, Any], body: str | None) -> bytes:
     if body is not None:
         gap = "" if "verbatim" in keys or "\nverbatim:" in header else "\n" * old_body.startswith("\n")
         closing, old_body = closing.removesuffix("\n") + "\n", f"{gap}{body}\n"
-    text = opening + "\n".join(lines) + closing + old_body
-    mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-    encoded: bytes = webencodings.encode(text.replace("\n", line_end), encoding, errors="strict")
-    return mark + encoded
+    return encode_like(data, (opening + "\n".join(lines) + closing + old_body).replace("\n", line_end))
+
+
+def encode_like(model: bytes, text: str) -> bytes:
+    """In the encoding of an existing file, with its byte-order mark."""
+    mark = next(mark for mark in _ENCODINGS if model.startswith(mark))
+    try:
+        return mark + text.encode(_ENCODINGS[mark])
+    except UnicodeEncodeError:
+        raise InvalidInputError("the text is not valid Unicode; was it read in the wrong encoding?") from None
 
 
 def _set_keys(lines: list[str], keys: Mapping[str, Any]) -> None:
@@ -178,7 +191,7 @@ def _merged(node: Any, old: Any, new: Any) -> Any:
         for key, item in new.items():
             node[_styled(key)] = _merged(node[key], old[key], item) if key in old else _styled(item)
         return node
-    if isinstance(node, ScalarString) and isinstance(new, str) and new.isprintable() and node.style in "'\"":
+    if isinstance(node, _QUOTED) and isinstance(new, str) and new.isprintable():
         return type(node)(new)
     return _styled(new)
 

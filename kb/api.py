@@ -1,0 +1,54 @@
+"""The names that `from kb import ...` offers."""
+
+from kb.base.knowledge_base import KnowledgeBase
+from kb.base.reading import Hit, Status
+from kb.base.saving import Saved
+from kb.base.transactions import Written
+from kb.errors import ChangedError, InvalidInputError, KbError, NotFoundError, SecretError
+from kb.model.memory import ChangeReason, Memory, Revision
+from kb.model.problem import Problem
+from kb.model.proposal import Proposal
+from kb.model.typed import (
+    CodeData,
+    DecisionData,
+    EpisodicData,
+    ErrorData,
+    FactData,
+    ProceduralData,
+    TypedData,
+    UserData,
+)
+from kb.model.types import MemoryType, TypeSpec
+from kb.model.versions import Mem, Timeline, Version, VersionedMem
+
+__all__ = [
+    "ChangeReason",
+    "ChangedError",
+    "CodeData",
+    "DecisionData",
+    "EpisodicData",
+    "ErrorData",
+    "FactData",
+    "Hit",
+    "InvalidInputError",
+    "KbError",
+    "KnowledgeBase",
+    "Mem",
+    "Memory",
+    "MemoryType",
+    "NotFoundError",
+    "Problem",
+    "ProceduralData",
+    "Proposal",
+    "Revision",
+    "Saved",
+    "SecretError",
+    "Status",
+    "Timeline",
+    "TypeSpec",
+    "TypedData",
+    "UserData",
+    "Version",
+    "VersionedMem",
+    "Written",
+]

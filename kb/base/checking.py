@@ -1,0 +1,7 @@
+"""Lint, guard, diff and stale."""
+
+from kb.base.curating import Curating
+
+
+class Checking(Curating):
+    pass

@@ -1,0 +1,7 @@
+"""Duplicates, conflicts and merges."""
+
+from kb.base.saving import Saving
+
+
+class Curating(Saving):
+    pass

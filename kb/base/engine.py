@@ -1,0 +1,105 @@
+"""The search index of a knowledge base, its models, and the thread that keeps both up to date."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+
+from indexer.cache import Cache
+from indexer.index import Index
+from indexer.store import Document
+from indexer.watcher import Sleeper, Watcher
+from kb.errors import KbError
+from kb.models import load_models, local_models
+from kb.notices import notify
+from kb.store.entry import Entry
+
+_BATCH = 2000
+_FIRST_FETCH_WAIT = 120
+_RETRY_SECONDS = 600
+_REFINE_AT_START = 60_000
+_REFINE_BEFORE_QUERY = 3_000
+"""In characters: about a second's work, and about 30 ms."""
+
+
+class Engine:
+    def __init__(self, cache: Cache, watchers: Sequence[Watcher], catch_up: Callable[[], None]) -> None:
+        self.index: Index[Entry] = Index(cache)
+        self.model_problem: str | None = None
+        self._catch_up = catch_up
+        self._sleeper = Sleeper(watchers)
+        self._worker = threading.Thread(target=self._work, name="kb-index", daemon=True)
+        self._fetch: threading.Thread | None = None
+        self._fetched_at = 0.0
+        self._starting = threading.Lock()
+        self._closed = False
+        if models := local_models():
+            self.index.use(models)
+
+    @property
+    def fetching(self) -> bool:
+        return bool(self._fetch and self._fetch.is_alive())
+
+    def update(self, added: Sequence[Entry], removed: Iterable[Entry]) -> None:
+        for start in range(0, len(added), _BATCH):
+            batch = added[start : start + _BATCH]
+            self.index.update({entry: Document(*entry.searchable_text()) for entry in batch if entry.usable})
+        self.index.update({}, removed)
+        self._sleeper.wake()
+
+    def ready(self, refine: bool = True) -> Index[Entry]:
+        """The index, with its models if they can be had, and refined if that takes only a moment."""
+        with self._starting:
+            first = self._worker.ident is None
+            if first:
+                self._worker.start()
+            if not self.index.models and (first or time.monotonic() - self._fetched_at > _RETRY_SECONDS):
+                self._start_fetch().join(_FIRST_FETCH_WAIT if first else 0)
+            if refine:
+                self.index.refiner.finish_if_short(_REFINE_AT_START if first else _REFINE_BEFORE_QUERY)
+        if not self.index.models:
+            cause = self.model_problem or "the model is still being downloaded"
+            notify(f"{cause}, so only keywords are matched. `kb index` fetches it")
+        return self.index
+
+    def complete(self) -> None:
+        if not self.index.models:
+            self._start_fetch().join()
+        self.ready()
+        self.index.refiner.finish()
+        self.index.commit()
+        self.index.prune_cache()
+
+    def close(self) -> None:
+        self._closed = True
+        self.index.refiner.stop()
+        self._sleeper.wake()
+        if self._worker.is_alive():
+            self._worker.join()
+        self.index.close()
+        self._sleeper.close()
+
+    def _start_fetch(self) -> threading.Thread:
+        if not self._fetch or not self._fetch.is_alive():
+            self._fetched_at = time.monotonic()
+            self._fetch = threading.Thread(target=self._fetch_models, name="kb-fetch", daemon=True)
+            self._fetch.start()
+        return self._fetch
+
+    def _fetch_models(self) -> None:
+        try:
+            self.index.use(load_models())
+            self.model_problem = None
+            self._sleeper.wake()
+        except KbError as error:
+            self.model_problem = str(error)
+
+    def _work(self) -> None:
+        while not self._closed:
+            try:
+                self._catch_up()
+                if not self.index.refiner.step():
+                    self._sleeper.sleep(1)
+            except Exception:
+                logging.getLogger("kb").exception("indexing in the background failed")
+                self._sleeper.sleep(5)

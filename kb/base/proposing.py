@@ -1,0 +1,7 @@
+"""Proposals and their review."""
+
+from kb.base.curating import Curating
+
+
+class Proposing(Curating):
+    pass

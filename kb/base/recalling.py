@@ -1,0 +1,7 @@
+"""Context for agents."""
+
+from kb.base.editing import Editing
+
+
+class Recalling(Editing):
+    pass

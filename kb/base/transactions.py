@@ -1,0 +1,116 @@
+"""Opening, joining and committing changes."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct, structs
+
+from kb.base.reading import Reading
+from kb.discovery import no_folder
+from kb.errors import ChangedError
+from kb.model.memory import Memory
+from kb.store.commits import Receipt
+
+if TYPE_CHECKING:
+    from kb.store.change import Change
+
+
+class Written(Struct, kw_only=True):
+    """What a write did. Inside a batch the commit is made, and these fields are filled in, when the batch ends."""
+
+    outcome: str
+    memory: Memory
+    receipt: Receipt
+
+    @property
+    def committed(self) -> bool:
+        return self.receipt.committed
+
+    @property
+    def commit(self) -> str | None:
+        return self.receipt.commit
+
+    @property
+    def note(self) -> str | None:
+        """Why there is no commit."""
+        return self.receipt.note
+
+    def to_json(self) -> dict[str, Any]:
+        own = {name: value for name, value in structs.asdict(self).items() if name != "receipt"}
+        return own | {"memory": self.memory.to_json()} | structs.asdict(self.receipt)
+
+
+@dataclass
+class Batch:
+    base: object
+    message: str | None
+    commit: bool | None
+    changes: "dict[str, Change]" = field(default_factory=dict)
+    """By scope: each namespace has a commit of its own."""
+    endings: ExitStack = field(default_factory=ExitStack)
+
+
+_batches: ContextVar[tuple[Batch, ...]] = ContextVar("batches", default=())
+
+
+class Transactions(Reading):
+    @contextmanager
+    def batch(self, message: str | None = None, *, commit: bool | None = None) -> Iterator[Batch]:
+        """Make one commit of the writes inside. Each is on disk and searchable at once; an error undoes none."""
+        if outer := next((batch for batch in _batches.get() if batch.base is self), None):
+            yield outer
+            return
+        batch = Batch(self, message, commit)
+        token = _batches.set((*_batches.get(), batch))
+        try:
+            with batch.endings:
+                yield batch
+        finally:
+            _batches.reset(token)
+
+    @contextmanager
+    def _writing(self, scope: str, commit: bool | None = None, reason: str | None = None) -> "Iterator[Change]":
+        """Hold the namespace's write lock, with the catalog current. Joins the open batch, or is one."""
+        from kb.curate.secrets import refuse_secrets
+        from kb.store.change import Change
+
+        if self._scope(scope) not in self._namespaces:
+            raise no_folder()
+        namespace = self._namespaces[scope]
+        with self.batch() as batch:
+            if scope not in batch.changes:
+                if not self._loaded or not namespace.repository:
+                    self._catch_up(patient=True)  # The lock's place depends on whether there is a repository.
+                batch.changes[scope] = Change(namespace, refuse_secrets, batch.message)
+                batch.endings.callback(batch.changes[scope].finish)
+            self._catch_up(patient=True)
+            change = batch.changes[scope]
+            choices = (commit, batch.commit, namespace.catalog.settings.commit)
+            change.may_commit = next(choice for choice in choices if choice is not None)
+            change.reasons.add(reason)
+            yield change
+
+    @contextmanager
+    def _editing(
+        self, id: str | Memory, commit: bool | None = None, reason: str | None = None, version: str | None = None
+    ) -> "Iterator[tuple[Change, Memory]]":
+        """`_writing`, with the memory as it stands. Given a `Memory` or a version, refuses a file changed since."""
+        self._catch_up()
+        version = version or (id.version if isinstance(id, Memory) else None)
+        with self._writing(self._find(id).namespace, commit, reason) as change:
+            memory = self._memory(self._find(id))
+            if version and version != memory.version:
+                raise ChangedError(f"{memory.path} has changed since it was read, so it was left as it is")
+            yield change, memory
+
+    def _reread(self, change: "Change", path: str | None) -> Memory:
+        """The memory that has just been written. It is in the index when this returns."""
+        self._catch_up(patient=True)
+        entry = change.namespace.catalog.by_path.get(path or "")
+        if entry is None:
+            raise ChangedError(f"{os.path.join(change.namespace.root, path or '')} was written, but is gone already")
+        return self._memory(entry)

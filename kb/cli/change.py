@@ -1,0 +1,128 @@
+"""The commands that change one stored memory."""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from kb.cli import common
+from kb.cli.output import show_written
+from kb.errors import KbError
+
+_REASONS = "observation, inference, correction or decay"
+
+
+def _define_simple(parser: ArgumentParser) -> None:
+    common.add_id(parser)
+    common.add_commit(parser)
+
+
+def _change(args: Namespace, operation: str, verb: str, **arguments: object) -> None:
+    result = common.connect(args).write(operation, id=args.id, commit=args.commit, **arguments)
+    show_written(result, args.json, verb)
+
+
+define_forget = define_pin = define_unpin = _define_simple
+
+
+def run_forget(args: Namespace) -> None:
+    """Remove a memory's file. Its history stays, and `kb restore` brings it back.
+
+    Examples:
+      kb forget 7k2m9x4qfa
+    """
+    _change(args, "forget", "Forgot")
+
+
+def run_pin(args: Namespace) -> None:
+    """Put a memory at the top of every opening brief, for the whole team.
+
+    Examples:
+      kb pin 7k2m
+    """
+    _change(args, "pin", "Pinned")
+
+
+def run_unpin(args: Namespace) -> None:
+    """Let a pinned memory compete for the brief like any other.
+
+    Examples:
+      kb unpin 7k2m
+    """
+    _change(args, "unpin", "Unpinned")
+
+
+def define_resolve(parser: ArgumentParser) -> None:
+    parser.add_argument("--reopen", action="store_true", help="make it active again")
+    _define_simple(parser)
+
+
+def run_resolve(args: Namespace) -> None:
+    """Keep a memory, but stop recalling it: the bug is fixed, or the plot thread is closed.
+
+    Examples:
+      kb resolve 7k2m
+      kb resolve 7k2m --reopen
+    """
+    _change(args, "resolve", "Reopened" if args.reopen else "Resolved", reopen=args.reopen)
+
+
+def define_evolve(parser: ArgumentParser) -> None:
+    common.add_id(parser)
+    common.add_words(parser, "TEXT", "the new text")
+    parser.add_argument("--reason", required=True, help=_REASONS)
+    common.add_fields(parser)
+    common.add_commit(parser)
+
+
+def run_evolve(args: Namespace) -> None:
+    """Replace a memory's text or fields, and record why. The earlier version stays in its history.
+
+    Examples:
+      kb evolve 7k2m "The queue holds 50 jobs" --reason observation
+      kb evolve 7k2m --type invariant --severity error --reason correction
+    """
+    content = common.text(args) if args.words else None
+    _change(args, "evolve", "Evolved", content=content, reason=args.reason, **common.fields(args))
+
+
+def define_link(parser: ArgumentParser) -> None:
+    common.add_id(parser, "a")
+    parser.add_argument("relation", metavar="RELATION", help="supersedes, contradicts or related")
+    common.add_id(parser, "b")
+    parser.add_argument("--remove", action="store_true", help="take the link away")
+    common.add_commit(parser)
+
+
+def run_link(args: Namespace) -> None:
+    """Record in A's header how it stands to B. A memory that another supersedes is no longer recalled.
+
+    Examples:
+      kb link 7k2m supersedes c41x
+      kb link 7k2m related c41x --remove
+    """
+    arguments = {name: getattr(args, name) for name in ("a", "relation", "b", "remove", "commit")}
+    show_written(common.connect(args).write("link", **arguments), args.json, "Unlinked" if args.remove else "Linked")
+
+
+def define_edit(parser: ArgumentParser) -> None:
+    parser.add_argument("--reason", help=_REASONS)
+    common.add_allow_secret(parser)
+    _define_simple(parser)
+
+
+def run_edit(args: Namespace) -> None:
+    """Edit a copy of a memory's file in $VISUAL or $EDITOR, then check, save and commit it.
+
+    Examples:
+      kb edit 7k2m --reason correction
+    """
+    from kb.cli.editor import edited
+    from kb.model.memory import ChangeReason
+
+    if args.reason:
+        ChangeReason.require(args.reason)
+    source = common.connect(args).read("source", id=args.id)
+    with edited(source["text"], os.path.basename(source["file"])) as text:
+        if not text.strip():
+            raise KbError("the file is empty, so nothing was changed")
+        arguments = {"version": source["version"], "reason": args.reason, "allow_secret": args.allow_secret}
+        _change(args, "edit", "Edited", text=text, **arguments)

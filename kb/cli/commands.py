@@ -1,0 +1,60 @@
+"""The list of commands. The module named for each has `define_NAME(parser)` and `run_NAME(args)`."""
+
+GROUPS = {
+    "Find": {
+        "search": ("find", "search the memories"),
+        "context": ("recall", "what an agent is told for a task"),
+        "list": ("find", "list the memories"),
+        "show": ("find", "show one memory"),
+        "history": ("past", "show a memory's versions, with diffs"),
+        "web": ("web", "browse and review in a local web page"),
+    },
+    "Write": {
+        "save": ("save", "save a new memory"),
+        "edit": ("change", "edit a memory in $EDITOR"),
+        "evolve": ("change", "replace a memory's text, and say why"),
+        "forget": ("change", "remove a memory"),
+        "restore": ("past", "bring back a forgotten memory or an earlier version"),
+        "pin": ("change", "put a memory in every opening brief"),
+        "unpin": ("change", "undo pin"),
+        "resolve": ("change", "keep a memory, but stop recalling it"),
+        "link": ("change", "record that one memory supersedes, contradicts or relates to another"),
+        "mute": ("recall", "keep a memory out of your own context"),
+        "unmute": ("recall", "undo mute"),
+    },
+    "Curate": {
+        "propose": ("proposals", "propose a memory for review"),
+        "extract": ("extract", "propose the learnings in a conversation"),
+        "pending": ("proposals", "list the proposals"),
+        "review": ("review", "go through the proposals, one key each"),
+        "approve": ("proposals", "make a proposal a memory"),
+        "deny": ("proposals", "turn a proposal down for good"),
+        "dedup": ("dedup", "find duplicates and conflicts"),
+        "merge": ("dedup", "merge two memories"),
+        "usage": ("recall", "the most used, never used and faded memories"),
+    },
+    "Check": {
+        "lint": ("lint", "check the memory files"),
+        "guard": ("guard", "check code against the rules that forbid a pattern"),
+        "diff": ("diff", "what a branch does to the team's memory"),
+        "stale": ("stale", "memories that the code has moved away from"),
+    },
+    "Agents and other tools": {
+        "connect": ("agents", "set up Claude Code, Codex, Cursor or Gemini CLI"),
+        "disconnect": ("agents", "undo connect"),
+        "import": ("exchange", "bring in rules, decision records and other tools' memories"),
+        "export": ("exchange", "write the memories in another format"),
+        "mcp": ("agents", "serve MCP on standard input and output"),
+        "hook": ("agents", "answer an agent's hook"),
+    },
+    "Set up": {
+        "init": ("setup", "start a folder of memories"),
+        "index": ("setup", "bring the index up to date, and wait for it"),
+        "status": ("setup", "counts, problem files and the daemon"),
+        "types": ("setup", "the types of memory, and when to use each"),
+        "daemon": ("setup", "start, stop or run the daemon"),
+        "completion": ("setup", "print the script for shell completion"),
+    },
+}
+
+COMMANDS = {name: command for group in GROUPS.values() for name, command in group.items()}

@@ -1,0 +1,152 @@
+"""The options and the first steps that commands share."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+
+from kb.cli.output import warn
+from kb.daemon.client import Client
+from kb.discovery import find_folder, folder_or_global, no_folder
+from kb.errors import InvalidInputError, NotFoundError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+MAX_INPUT_BYTES = 5 * 1024 * 1024
+
+
+def connect(args: Namespace, creates_global: bool = False) -> Client:
+    """Outside any project there are only the global memories, if the user has or is about to have some."""
+    folder = find_folder(args.dir)
+    if folder is None:
+        folder = folder_or_global()
+        if not creates_global:
+            if not os.path.isdir(folder):
+                raise no_folder()
+            if getattr(args, "scope", None) != "global":
+                warn("this is no project with memories, so only your global ones are used")
+    elif not os.path.isdir(folder):
+        raise NotFoundError(f"there is no folder {folder}; `kb --dir FOLDER init` creates one")
+    return Client(folder, notify=warn)
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_id(parser: ArgumentParser, name: str = "id") -> None:
+    action = parser.add_argument(name, metavar=name.upper(), type=_reference, help="an id, the start of one, or a path")
+    action.completer = _complete_id  # type: ignore[attr-defined]
+
+
+def add_type(parser: ArgumentParser, help: str, repeatable: bool = False) -> None:
+    action = parser.add_argument("--type", "-t", action="append" if repeatable else "store", help=help)
+    action.completer = _complete_type  # type: ignore[attr-defined]
+
+
+def add_version(parser: ArgumentParser) -> None:
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--at", metavar="REV_OR_DATE", help="the version at a git revision or a date")
+    choice.add_argument("--number", type=int, metavar="N", help="the version that `kb history` numbers N")
+
+
+def add_commit(parser: ArgumentParser) -> None:
+    """`args.commit` is False, or None to follow `kb.toml`."""
+    parser.add_argument(
+        "--no-commit", dest="commit", action="store_false", default=None, help="leave the commit to you"
+    )
+    add_json(parser)
+
+
+def add_allow_secret(parser: ArgumentParser) -> None:
+    help = "this memory may hold what looks like a secret"
+    parser.add_argument("--allow-secret", action="store_true", default=None, help=help)
+
+
+def add_scope(parser: ArgumentParser, help: str) -> None:
+    parser.add_argument("--scope", choices=("repo", "global"), help=help)
+
+
+def add_fields(parser: ArgumentParser) -> None:
+    """The options that describe a memory. `fields` gives their values."""
+    add_type(parser, "see `kb types`")
+    parser.add_argument("--tag", action="append", dest="tags", metavar="TAG", help="may be repeated")
+    parser.add_argument("--summary", metavar="TEXT", help="one line that stands for a long memory")
+    parser.add_argument("--context", metavar="TEXT", help="why it matters")
+    parser.add_argument("--severity", choices=("error", "warning"), help="whether a rule may ever be broken")
+    parser.add_argument("--path", action="append", dest="paths", metavar="GLOB", help="files that it applies to")
+    parser.add_argument("--forbid", metavar="PATTERN", help="an RE2 pattern that `kb guard` rejects")
+    parser.add_argument("--data", metavar="JSON", help="typed data, as a JSON object")
+    add_allow_secret(parser)
+
+
+def fields(args: Namespace) -> "dict[str, Any]":
+    import json
+
+    try:
+        data = None if args.data is None else json.loads(args.data)
+    except (ValueError, RecursionError) as error:
+        raise InvalidInputError(f"--data is not JSON: {error}") from None
+    tags = args.tags and [tag.strip().lstrip("#") for given in args.tags for tag in given.split(",") if tag.strip()]
+    names = ("type", "summary", "context", "severity", "paths", "forbid", "allow_secret")
+    return {name: getattr(args, name) for name in names} | {"tags": tags, "structured_data": data}
+
+
+def add_filters(parser: ArgumentParser) -> None:
+    """`filters` gives their values."""
+    add_type(parser, "only this type; repeat it for any of several", repeatable=True)
+    parser.add_argument(
+        "--tag", action="append", dest="tags", metavar="TAG", help="only with this tag; may be repeated"
+    )
+    parser.add_argument("--since", metavar="WHEN", help="only if updated since a date, or within 12h, 7d, 4w or 1y")
+    add_scope(parser, "only the project's memories, or only your own")
+    parser.add_argument("--project", help="only from this project")
+    parser.add_argument("--source-tool", metavar="TOOL", help="only if saved by this tool")
+    parser.add_argument("--session", "--session-id", dest="session_id", metavar="ID", help="only from this session")
+
+
+def filters(args: Namespace) -> "dict[str, Any]":
+    names = ("type", "tags", "since", "scope", "project", "source_tool", "session_id")
+    return {name: getattr(args, name) for name in names}
+
+
+def add_words(parser: ArgumentParser, name: str, help: str) -> None:
+    """Free text, quoted or not. `text` gives it."""
+    parser.add_argument("words", nargs="*", metavar=name, help=f"{help}; - reads standard input")
+
+
+def text(args: Namespace) -> str:
+    return read_input() if args.words == ["-"] else " ".join(args.words)
+
+
+def read_input() -> str:
+    from kb.personal import decode
+    from kb.store.reader import tidy
+
+    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
+    if len(data) > MAX_INPUT_BYTES:
+        raise InvalidInputError("standard input is larger than 5 MB")
+    try:
+        return tidy(decode(data))
+    except UnicodeDecodeError:
+        raise InvalidInputError("standard input is not UTF-8") from None
+
+
+def _reference(given: str) -> str:
+    """The daemon has another working directory."""
+    if given.lower().endswith((".md", ".markdown")) and os.path.isfile(given) and not os.path.islink(given):
+        folder = find_folder()
+        absolute = os.path.realpath(given)
+        # Beside the memory folder, README.md is not the memory of that name.
+        return given if folder and not absolute.startswith(folder) and "/" not in given else absolute
+    return given
+
+
+def _complete_id(parsed_args: Namespace, **_: object) -> dict[str, str]:
+    memories = connect(parsed_args).read("list", limit=2000)
+    return {memory["id"]: " ".join(memory["content"][:60].split()) for memory in memories if memory["id"].isalnum()}
+
+
+def _complete_type(parsed_args: Namespace, **_: object) -> list[str]:
+    return [spec["name"] for spec in connect(parsed_args).read("types")]

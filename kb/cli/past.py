@@ -1,0 +1,67 @@
+"""`kb history` and `restore`."""
+
+from argparse import ArgumentParser, Namespace
+
+from kb.cli import common
+from kb.cli.output import show, show_json, show_written, style
+
+_COLOURS = {"+": "green", "-": "red"}
+
+
+def define_history(parser: ArgumentParser) -> None:
+    common.add_id(parser)
+    parser.add_argument(
+        "--reason", choices=("observation", "inference", "correction", "decay"), help="only such changes"
+    )
+    common.add_json(parser)
+
+
+def run_history(args: Namespace) -> None:
+    """Show every version of a memory, oldest first, with what changed. It follows renames and hand edits.
+
+    Examples:
+      kb history 7k2m
+      kb history 7k2m --reason correction --json
+    """
+    revisions = common.connect(args).read("history", id=args.id)
+    if args.json:
+        show_json([revision for revision in revisions if args.reason in (None, revision["reason"])])
+        return
+    text, path, lead = "", None, ""
+    for number, revision in enumerate(revisions, 1):
+        new_text = "" if revision.get("deleted") else revision["text"]
+        if args.reason in (None, revision["reason"]):
+            facts = [revision["date"][:19].replace("T", " "), revision["author"], revision["reason"]]
+            facts.append("forgotten" if revision.get("deleted") else revision["path"] != path and revision["path"])
+            place = revision["commit"][:8] if revision["commit"] else "uncommitted"
+            show(lead, style(f"{number}. {place}", "yellow"), "  ", style("  ".join(filter(None, facts)), "bold"))
+            if new_text:
+                _show_diff(text, new_text)
+            lead = "\n"
+        text, path = new_text or text, revision["path"]
+
+
+def _show_diff(old: str, new: str) -> None:
+    from difflib import unified_diff
+
+    for line in list(unified_diff(old.splitlines(), new.splitlines(), n=1, lineterm=""))[3:]:
+        show("   ", style("⋯" if line.startswith("@@") else f"{line[0]} {line[1:]}", _COLOURS.get(line[0], "dim")))
+
+
+def define_restore(parser: ArgumentParser) -> None:
+    common.add_id(parser)
+    common.add_version(parser)
+    common.add_allow_secret(parser)
+    common.add_commit(parser)
+
+
+def run_restore(args: Namespace) -> None:
+    """Bring back a forgotten memory, or put a memory back to an earlier version: by default the one before this.
+
+    Examples:
+      kb restore 7k2m9x4qfa
+      kb restore 7k2m --at HEAD~5
+      kb restore 7k2m --number 2
+    """
+    arguments = {name: getattr(args, name) for name in ("id", "at", "number", "allow_secret", "commit")}
+    show_written(common.connect(args).write("restore", **arguments), args.json, "Restored")

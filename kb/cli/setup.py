@@ -1,0 +1,198 @@
+"""The commands that set kb up and look after it."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+
+from kb.cli import common
+from kb.cli.output import count, show, show_json, show_problem, show_receipt, style
+from kb.daemon.client import Client
+from kb.discovery import FOLDER_NAME, find_folder, folder_or_global, inside, repository_top
+from kb.errors import KbError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_PROBLEMS_SHOWN = 50
+
+define_index = define_status = define_types = common.add_json
+define_init = common.add_commit
+
+
+def run_init(args: Namespace) -> None:
+    """Create memories/kb.toml at the top of the repository, and commit it. Other files there stay as they are.
+
+    Examples:
+      kb init
+      kb --dir docs/memories init
+    """
+    from pathlib import Path
+
+    from msgspec import structs
+
+    from kb.store.setup import start_folder
+
+    here = os.path.realpath(os.getcwd())
+    top = repository_top(here)
+    found = find_folder(args.dir)
+    named = args.dir or os.environ.get("KB_DIR")
+    folder = found if found and (named or top) else inside(os.path.join(top or here, FOLDER_NAME), top or here)
+    receipt = start_folder(Path(folder), commit=args.commit is None)
+    outcome = structs.asdict(receipt) if receipt else {"committed": False}
+    if args.json:
+        show_json({"folder": folder, "created": bool(receipt), **outcome})
+    elif receipt:
+        show(f"Started {os.path.relpath(folder)}{os.sep}. Put Markdown files in it, or run `kb save TEXT`.")
+        show_receipt(outcome)
+    else:
+        show(f"{os.path.relpath(folder)}{os.sep} is set up already.")
+
+
+def run_index(args: Namespace) -> int:
+    """Bring the index up to date and wait until it is complete, fetching the model if need be.
+
+    The daemon does the same in the background, so this is never required.
+
+    Examples:
+      kb index
+    """
+    client = common.connect(args)
+    status = _with_progress_bar(client) if sys.stderr.isatty() else client.read("index")
+    _show_status(status, args.json)
+    return 0
+
+
+def _with_progress_bar(client: Client) -> "Any":
+    import threading
+    from concurrent.futures import Future, wait
+
+    from tqdm import tqdm
+
+    outcome: Future[Any] = Future()
+
+    def index() -> None:
+        try:
+            outcome.set_result(client.read("index"))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=index, daemon=True).start()
+    with tqdm(desc="Starting", unit=" passages", leave=False, delay=0.2) as bar:
+        while not wait([outcome], 0.1).done:
+            if progress := client.progress():
+                stage = "Refining" if progress["refining"] else f"Reading ({progress['files']:,} files)"
+                bar.set_description_str("Fetching the model" if progress["fetching"] else stage, refresh=False)
+                bar.total = progress["passages"] or None
+                bar.update(progress["passages"] - progress["waiting"] - bar.n)
+    return outcome.result()
+
+
+def run_status(args: Namespace) -> None:
+    """Count the memories, name each file that has a problem, and say whether the daemon runs. Does not start it.
+
+    Examples:
+      kb status --json
+    """
+    client = common.connect(args)
+    _show_status(client.read("status") if client.ping() else client.in_process("status", {}), args.json)
+
+
+def _show_status(status: "dict[str, Any]", as_json: bool) -> None:
+    daemon = status.setdefault("daemon", None)
+    if as_json:
+        show_json(status)
+        return
+    personal = f" ({status['global_memories']:,} global)" if status["global_memories"] else ""
+    rows = {
+        "Folder": status["folder"],
+        "Memories": f"{status['memories']:,}{personal}, {status['refined']:,} refined",
+        "Model": f"{status['model']}; `kb index` fetches it" if status["model"] else "ready",
+        "Pending": count(status["pending"], "proposal")
+        + ("; `kb review` goes through them" if status["pending"] else ""),
+        "Daemon": f"running, pid {daemon['pid']}" if daemon else "not running; the next query starts it",
+        "Problems": f"{status['problems']:,}",
+    }
+    for name, value in rows.items():
+        show(style(f"{name:<10}", "dim"), value)
+    for problem in status["problem_list"][:_PROBLEMS_SHOWN]:
+        show_problem(problem, os.path.relpath(status["folder"]))
+    if status["problems"] > _PROBLEMS_SHOWN:
+        show(f"… and {status['problems'] - _PROBLEMS_SHOWN:,} more, which --json lists")
+
+
+def run_types(args: Namespace) -> None:
+    """Explain each type of memory: when to use it, how fast it fades and how much it is favoured.
+
+    Examples:
+      kb types
+    """
+    if find_folder(args.dir):
+        specs = common.connect(args).read("types")
+    else:
+        from msgspec import to_builtins
+
+        from kb.model.types import BUILT_IN_TYPES
+
+        specs = to_builtins(BUILT_IN_TYPES)
+    if args.json:
+        show_json(specs)
+        return
+    for domain in dict.fromkeys(spec["domain"] for spec in specs):
+        show(style("For any project" if domain == "any" else f"For {domain}", "bold"))
+        for spec in (spec for spec in specs if spec["domain"] == domain):
+            ageing = (
+                f"half-life {spec['half_life']:g} days, floor {spec['floor']:g}" if spec["half_life"] else "never fades"
+            )
+            show("  ", style(f"{spec['name']:<13}", "cyan"), " ", spec["description"])
+            show(" " * 16, style(f"{ageing}, boost {spec['boost']:g}", "dim"))
+
+
+def define_daemon(parser: ArgumentParser) -> None:
+    parser.add_argument("action", choices=("start", "stop", "run"), help="run stays in the foreground")
+    common.add_json(parser)
+
+
+def run_daemon(args: Namespace) -> None:
+    """Start or stop this folder's daemon. Queries start it when they need it, and it stops after an idle hour.
+
+    Examples:
+      kb daemon stop
+    """
+    from kb.daemon import lifecycle
+
+    client = Client(find_folder(args.dir) or folder_or_global()) if args.action == "stop" else common.connect(args)
+    if args.action == "run":
+        from kb.daemon.server import serve
+
+        if lifecycle.is_alive(client.address):
+            raise KbError("a daemon is already running for this folder; `kb daemon stop` ends it")
+        serve(client.folder)
+    if args.action == "stop":
+        stopped = client.address.is_private() and lifecycle.stop(client.address)
+        result, message = {"stopped": stopped}, "Stopped the daemon." if stopped else "No daemon was running."
+    else:
+        client.read("types")
+        if not (running := client.ping()):
+            raise KbError(f"no daemon can start here, so commands answer in process; see {client.address.log}")
+        result, message = running, f"The daemon is running, pid {running['pid']}."
+    if args.json:
+        show_json(result)
+    else:
+        show(message)
+
+
+def define_completion(parser: ArgumentParser) -> None:
+    parser.add_argument("shell", choices=("bash", "zsh", "fish", "powershell"))
+
+
+def run_completion(args: Namespace) -> None:
+    """Print the script that makes a shell complete commands, options, types and ids.
+
+    Examples:
+      eval "$(kb completion bash)"
+      kb completion fish > ~/.config/fish/completions/kb.fish
+    """
+    from argcomplete.shell_integration import shellcode
+
+    print(shellcode(["kb"], shell=args.shell))

@@ -1,0 +1,46 @@
+"""Running one request against a knowledge base, for the daemon and for a client that has none."""
+
+import contextvars
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from kb import notices
+from kb.base.operations import call
+from kb.base.sources import calling_tool
+from kb.errors import ChangedError, InvalidInputError, KbError, NotFoundError
+from kb.store.git import caller_environment
+
+_STATUSES = {NotFoundError: 404, ChangedError: 409, InvalidInputError: 400, KbError: 422}
+
+
+class Caller(msgspec.Struct):
+    tool: str = "http"
+    environment: dict[str, str] | None = None
+
+
+def answer(base: object, operation: str, arguments: Mapping[str, Any]) -> tuple[int, Any, list[str]]:
+    """An HTTP status, a JSON body and the notices."""
+    return contextvars.copy_context().run(_answer, base, operation, dict(arguments))
+
+
+def _answer(base: object, operation: str, arguments: dict[str, Any]) -> tuple[int, Any, list[str]]:
+    said: list[str] = []
+    notices.collected.set(said)
+    try:
+        try:
+            caller = msgspec.convert(arguments.pop("caller", {}), Caller)
+        except msgspec.ValidationError as error:
+            raise InvalidInputError(f"caller: {error}") from None
+        calling_tool.set(caller.tool)
+        if caller.environment is not None:
+            caller_environment.set(caller.environment)
+        return 200, call(base, operation, arguments), said
+    except KbError as error:
+        status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+        return status, {"error": str(error), "kind": type(error).__name__}, said
+    except Exception as error:
+        logging.getLogger("kb").exception("%s failed", operation)
+        return 500, {"error": f"{operation} failed unexpectedly: {error!r}", "kind": "KbError"}, said

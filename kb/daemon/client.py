@@ -1,0 +1,117 @@
+"""The thin client: asks the folder's daemon, starting or replacing it as needed, or else answers in process."""
+
+import os
+
+from kb import errors
+from kb.daemon.address import Address
+from kb.daemon.wire import OUTDATED, Exchange, request
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from kb.base.knowledge_base import KnowledgeBase
+
+_PATIENCE = 1.0
+_HUNG_AFTER = 3.0
+"""Seconds without an answer to a ping, which a busy daemon still gives at once."""
+
+
+class Client:
+    def __init__(self, folder: str, tool: str = "cli", notify: "Callable[[str], None] | None" = None) -> None:
+        self.folder, self.tool = folder, tool
+        self.address = Address(folder)
+        self.may_use_daemon = os.environ.get("KB_DAEMON") != "off" and self.address.is_private()
+        self._notify = notify or (lambda message: None)
+        self._base: KnowledgeBase | None = None
+
+    def read(self, operation: str, /, **arguments: "Any") -> "Any":
+        """The operation's JSON result. An argument that is None is left at its default."""
+        return self._call(operation, arguments, repeatable=True)
+
+    def write(self, operation: str, /, **arguments: "Any") -> "Any":
+        """Runs with this process's environment, so that the user's git identity, hooks and signing apply."""
+        caller = {"tool": self.tool, "environment": dict(os.environ)}
+        return self._call(operation, {**arguments, "caller": caller}, repeatable=False)
+
+    def ask(self, operation: str, arguments: "dict[str, Any]", timeout: float) -> "Any":
+        """Only of a daemon that is running, and only for so long. Raises `OSError` otherwise."""
+        if not self.may_use_daemon:
+            raise ConnectionRefusedError("no daemon is in use")
+        status, body, notices = request(self.address, operation, arguments, timeout)
+        if status == OUTDATED:
+            raise ConnectionRefusedError("the daemon is of another version")
+        return self._result(status, body, notices)
+
+    def ping(self, timeout: float = _HUNG_AFTER) -> "dict[str, Any] | None":
+        """What a running daemon says of itself."""
+        try:
+            description: dict[str, Any] = self.ask("ping", {}, timeout)
+        except OSError:
+            return None
+        return description
+
+    def in_process(self, operation: str, arguments: "dict[str, Any]") -> "Any":
+        from kb.base.knowledge_base import KnowledgeBase
+        from kb.daemon.answers import answer
+
+        self._base = self._base or KnowledgeBase(self.folder)
+        return self._result(*answer(self._base, operation, arguments))
+
+    def progress(self) -> "dict[str, Any] | None":
+        """How far indexing has come, wherever it runs."""
+        if self._base:
+            return self._base.progress()
+        description = self.ping(0.5)
+        return description and description["progress"]
+
+    def _call(self, operation: str, arguments: "dict[str, Any]", repeatable: bool) -> "Any":
+        for _ in range(3 if self.may_use_daemon and not self._base else 0):
+            sent = hung = False
+            try:
+                # A write cannot be sent twice, so first make sure that someone is there to take it.
+                status = 200 if repeatable else request(self.address, "ping", {}, _HUNG_AFTER)[0]
+                if status != OUTDATED:
+                    sent = True
+                    status, body, notices = self._await(Exchange(self.address, operation, arguments, 10))
+                    if status != OUTDATED:
+                        return self._result(status, body, notices)
+                    sent = False
+            except TimeoutError:
+                hung = True
+            except OSError:
+                status = 0
+            if sent and not repeatable:
+                raise errors.KbError("the daemon stopped during the write; `kb list` shows whether it was made")
+            from kb.daemon import lifecycle
+
+            if hung or status == OUTDATED:
+                lifecycle.stop(self.address, politely=not hung)
+            if not lifecycle.start(self.folder, self.address):
+                break
+        return self.in_process(operation, arguments)
+
+    def _await(self, exchange: Exchange) -> "tuple[int, Any, list[str]]":
+        told = False
+        try:
+            while True:
+                try:
+                    return exchange.reply(_PATIENCE)
+                except TimeoutError:
+                    try:
+                        fetching = request(self.address, "ping", {}, _HUNG_AFTER)[1].get("progress", {}).get("fetching")
+                    except (FileNotFoundError, ConnectionError):
+                        continue  # It takes no new calls, but is finishing this one.
+                    if fetching and not told:
+                        self._notify("fetching the embedding model, once for this machine")
+                        told = True
+        finally:
+            exchange.close()
+
+    def _result(self, status: int, body: "Any", notices: list[str]) -> "Any":
+        for notice in notices:
+            self._notify(notice)
+        if status != 200:
+            raise getattr(errors, body.get("kind", ""), errors.KbError)(body["error"])
+        return body

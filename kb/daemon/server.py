@@ -1,0 +1,111 @@
+"""The daemon's process: one for each folder, serving `POST /api/<operation>` until it is idle or told to stop."""
+
+import asyncio
+import gc
+import json
+import os
+import secrets
+import signal
+import socket
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+import uvicorn
+from filelock import FileLock, Timeout
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from kb import __version__
+from kb.daemon.address import Address, uses_port
+from kb.daemon.lifecycle import ALREADY_RUNNING
+from kb.daemon.service import Service, json_response, refusal
+from kb.daemon.wire import OUTDATED
+from kb.errors import KbError
+from kb.store.files import write_atomically
+
+
+def serve(folder: str) -> NoReturn:
+    address = Address(folder)
+    if not address.is_private():
+        raise KbError(f"{address.runtime_folder} is not private to you, so no daemon can listen there")
+    lock = FileLock(address.lock)
+    try:
+        lock.acquire(timeout=0.05, poll_interval=0.01)  # A client that only looks holds it for a moment.
+    except Timeout:
+        print(f"kb: a daemon is already running for {folder}", file=sys.stderr)
+        sys.exit(ALREADY_RUNNING)
+    _publish(address, {"pid": os.getpid()})
+    sys.setswitchinterval(0.0005)  # A query must not wait 5 ms for each turn while files are being read.
+    gc.set_threshold(20_000, 20, 50)
+
+    service = Service(folder)
+    service.warm_up()
+    token = secrets.token_urlsafe(32) if uses_port() else None
+    listener = _listen(address)
+    service.details |= (
+        {"port": listener.getsockname()[1], "record": address.record} if token else {"socket": address.socket}
+    )
+    service.details["log"] = address.log
+    _publish(address, service.details | {"serving": True, "token": token})
+    asyncio.run(_run(service, _application(service, token), listener, address))
+    for path in (address.socket, address.record):
+        with suppress(OSError):
+            os.unlink(path)
+    # The cache needs no orderly end, and the lock must be held until the process is gone.
+    os._exit(0)
+
+
+def _publish(address: Address, record: dict[str, Any]) -> None:
+    write_atomically(Path(address.record), json.dumps(record).encode(), 0o600)
+
+
+def _listen(address: Address) -> socket.socket:
+    if uses_port():
+        return socket.create_server(("127.0.0.1", 0), backlog=512)
+    Path(address.socket).unlink(missing_ok=True)
+    listener = socket.socket(socket.AF_UNIX)
+    listener.bind(address.socket)
+    os.chmod(address.socket, 0o600)
+    listener.listen(512)
+    return listener
+
+
+def _application(service: Service, token: str | None) -> Starlette:
+    async def endpoint(request: Request) -> Response:
+        offered = request.headers.get("authorization", "").encode()
+        if token and not secrets.compare_digest(offered, f"Bearer {token}".encode()):
+            return refusal(401, "the token is missing or wrong")
+        operation = request.path_params["operation"]
+        if operation == "stop":
+            service.stopping.set()
+            return json_response(200, service.details)
+        # A caller that names no version cannot replace the daemon, so it is served as long as this one lives.
+        version = request.headers.get("kb-version")
+        if version and (version != __version__ or service.is_outdated()):
+            service.stopping.set()
+            return refusal(OUTDATED, f"this daemon is of version {__version__}, and is stopping")
+        if operation == "ping":
+            return json_response(200, service.describe())
+        return await service.respond(request, operation)
+
+    return Starlette(routes=[Route("/api/{operation}", endpoint, methods=["POST"])])
+
+
+async def _run(service: Service, application: Starlette, listener: socket.socket, address: Address) -> None:
+    config = uvicorn.Config(application, http="httptools", ws="none", lifespan="off", log_config=None, access_log=False)
+    server = uvicorn.Server(config)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: None)  # uvicorn takes these over, and raises them again when it has stopped.
+    serving = asyncio.create_task(server.serve([listener]))
+    stopping = asyncio.create_task(service.stopping.wait())
+    home = service.base.folder.parent
+    had_home = home.exists()
+    while not (await asyncio.wait([serving, stopping], timeout=1, return_when=asyncio.FIRST_COMPLETED))[0]:
+        if service.is_idle() or not os.path.exists(address.record) or (had_home and not home.exists()):
+            break
+    server.should_exit = True
+    await serving

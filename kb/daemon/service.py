@@ -1,0 +1,104 @@
+"""What a daemon does, whichever socket it is asked on."""
+
+import asyncio
+import json
+import os
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+
+import kb
+from kb.base.knowledge_base import KnowledgeBase
+from kb.daemon.answers import answer
+from kb.errors import KbError
+from kb.personal import personal_settings, settings_file
+
+MAX_REQUEST_BYTES = 32 * 1024 * 1024
+
+
+def json_response(status: int, body: Any, notices: list[str] | None = None) -> Response:
+    try:
+        content = msgspec.json.encode(body)
+    except UnicodeEncodeError:  # A file name that is not UTF-8, echoed in a message.
+        content = json.dumps(body).encode()
+    return Response(content, status, {"KB-Notices": json.dumps(notices)} if notices else None, "application/json")
+
+
+def refusal(status: int, message: str) -> Response:
+    return json_response(status, {"error": message, "kind": "InvalidInputError"})
+
+
+class Service:
+    def __init__(self, folder: str) -> None:
+        self.base = KnowledgeBase(folder)
+        self.details: dict[str, Any] = {"pid": os.getpid(), "version": kb.__version__, "folder": folder}
+        self.stopping = asyncio.Event()
+        self._idle_seconds = personal_settings().daemon.idle_seconds
+        self._installation = _installation()
+        self._workers = ThreadPoolExecutor(64, "kb-request")
+        self._running = 0
+        self._last_call = time.monotonic()
+
+    def warm_up(self) -> None:
+        """Read the folder and load the models before the first question needs them."""
+
+        def work() -> None:
+            with suppress(KbError):  # The first caller is told.
+                self.base.warm_up()
+
+        threading.Thread(target=work, name="kb-warm-up", daemon=True).start()
+
+    def is_outdated(self) -> bool:
+        """Whether kb has been reinstalled, or the personal settings changed, since this daemon started."""
+        return _installation() != self._installation
+
+    def is_idle(self) -> bool:
+        if self._running or self.base.progress()["refining"]:
+            return False
+        return time.monotonic() - self._last_call > self._idle_seconds
+
+    def describe(self) -> dict[str, Any]:
+        return self.details | {"progress": self.base.progress()}
+
+    async def run(self, operation: str, arguments: dict[str, Any]) -> tuple[int, Any, list[str]]:
+        """Run an operation of the knowledge base, off the event loop."""
+        self._running += 1
+        try:
+            return await asyncio.wrap_future(self._workers.submit(answer, self.base, operation, arguments))
+        finally:
+            self._running -= 1
+            self._last_call = time.monotonic()
+
+    async def respond(self, request: Request, operation: str) -> Response:
+        arguments = await read_arguments(request, MAX_REQUEST_BYTES)
+        if isinstance(arguments, Response):
+            return arguments
+        status, body, notices = await self.run(operation, arguments)
+        if status == 200 and operation in ("status", "index"):
+            body["daemon"] = self.details
+        return json_response(status, body, notices)
+
+
+async def read_arguments(request: Request, limit: int) -> dict[str, Any] | Response:
+    """The request's JSON object, or the response that refuses it."""
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > limit:
+                return refusal(413, f"the request is larger than {limit // 1024 // 1024} MB")
+        arguments = json.loads(body or b"{}")
+    except (ValueError, RecursionError, ClientDisconnect) as error:
+        return refusal(400, f"the request is not JSON: {error}")
+    return arguments if isinstance(arguments, dict) else refusal(400, "the request must be a JSON object")
+
+
+def _installation() -> list[int | None]:
+    return [path.stat().st_mtime_ns if path.exists() else None for path in (Path(kb.__file__), settings_file())]

@@ -1,0 +1,73 @@
+"""One HTTP request to the daemon. `http.client` takes longer to import than a whole search takes to run."""
+
+import _socket
+import json
+
+from kb import __version__
+from kb.daemon.address import Address, uses_port
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+OUTDATED = 426
+"""The status with which a daemon declines a client of another version."""
+
+
+class Exchange:
+    """Raises `OSError` if nothing is listening or the daemon goes away."""
+
+    def __init__(self, address: Address, operation: str, arguments: "dict[str, Any]", timeout: float) -> None:
+        body = json.dumps(arguments).encode()
+        headers = f"Host: localhost\r\nKB-Version: {__version__}\r\nConnection: close\r\n"
+        target: str | tuple[str, int] = address.socket
+        if uses_port():
+            record = read_record(address)
+            target = ("127.0.0.1", record.get("port", 0))
+            headers += f"Authorization: Bearer {record.get('token')}\r\n"
+        self._received = bytearray()
+        self._socket = _socket.socket(_socket.AF_INET if uses_port() else _socket.AF_UNIX)
+        try:
+            self._socket.settimeout(timeout)
+            self._socket.connect(target)
+            self._socket.sendall(
+                f"POST /api/{operation} HTTP/1.1\r\n{headers}Content-Length: {len(body)}\r\n\r\n".encode() + body
+            )
+        except BaseException:
+            self.close()
+            raise
+
+    def reply(self, timeout: float) -> "tuple[int, Any, list[str]]":
+        """The status, the body and the notices. After a `TimeoutError` it can be called again."""
+        self._socket.settimeout(timeout)
+        while chunk := self._socket.recv(1 << 20):
+            self._received += chunk
+        head, _, body = self._received.partition(b"\r\n\r\n")
+        notices = head.partition(b"\r\nkb-notices: ")[2].partition(b"\r\n")[0]
+        try:
+            return int(head[9:12]), json.loads(body), json.loads(notices or b"[]")
+        except ValueError:
+            raise ConnectionResetError("the daemon hung up") from None
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+def request(
+    address: Address, operation: str, arguments: "dict[str, Any]", timeout: float
+) -> "tuple[int, Any, list[str]]":
+    exchange = Exchange(address, operation, arguments, timeout)
+    try:
+        return exchange.reply(timeout)
+    finally:
+        exchange.close()
+
+
+def read_record(address: Address) -> "dict[str, Any]":
+    """What the daemon wrote about itself. It may be long dead."""
+    try:
+        with open(address.record, "rb") as file:
+            record: dict[str, Any] = json.load(file)
+            return record
+    except (OSError, ValueError):
+        return {}

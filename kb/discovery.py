@@ -1,0 +1,50 @@
+"""Finding the memory folder. On the path of every command, so it imports next to nothing."""
+
+import os
+
+from kb.errors import InvalidInputError, NotFoundError
+
+FOLDER_NAME = "memories"
+
+
+def repository_top(start: str) -> str | None:
+    folder = start
+    while not os.path.lexists(os.path.join(folder, ".git")):
+        if folder == (folder := os.path.dirname(folder)):
+            return None
+    return folder
+
+
+def find_folder(named: "str | os.PathLike[str] | None" = None, start: str | None = None) -> str | None:
+    """The named folder, else `KB_DIR`, else the nearest `memories/` with a `kb.toml`, up to the repository's top."""
+    if named := named or os.environ.get("KB_DIR"):
+        return os.path.realpath(os.path.expanduser(named))
+    folder = os.path.realpath(start or os.getcwd())
+    top = repository_top(folder)
+    while True:
+        candidate = os.path.join(folder, FOLDER_NAME)
+        if os.path.lexists(os.path.join(candidate, "kb.toml")):
+            return inside(candidate, top or folder)
+        if folder == top or folder == (folder := os.path.dirname(folder)):
+            return None
+
+
+def inside(candidate: str, boundary: str) -> str:
+    """A cloned repository must not be able to point kb at the user's other files."""
+    target = os.path.realpath(candidate)
+    if not target.startswith(os.path.join(boundary, "")) or ".git" in target[len(boundary) :].split(os.sep):
+        raise InvalidInputError(f"{candidate} is a link that leaves the project; to use it, pass --dir {target}")
+    return target
+
+
+def folder_or_global(named: "str | os.PathLike[str] | None" = None) -> str:
+    """Outside any project, the user's global memories are the only ones."""
+    if folder := find_folder(named):
+        return folder
+    from kb.personal import global_folder
+
+    return str(global_folder())
+
+
+def no_folder() -> NotFoundError:
+    return NotFoundError("there is no memories/kb.toml here or above; run `kb init`, or name a folder with --dir")

@@ -1,0 +1,145 @@
+"""What is kept in memory about each file: the keys that filters and ranking need, and the rest packed away."""
+
+import hashlib
+import os
+import re
+import unicodedata
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from indexer.scan import UNSETTLED, stamp
+from kb.model.memory import id_from, strings_in
+from kb.model.problem import Problem
+from kb.store.reader import MAX_FILE_BYTES, TOO_LARGE, Parsed, blob_hash, parse
+
+_OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
+_NAME_WORD = re.compile(r"[A-Za-z]{3,}|[^\W\d_a-zA-Z][^\W\d_]+|[A-Za-z]{1,2}[^\W\d_a-zA-Z][^\W\d_]*")
+_HEADING = re.compile(r"#{1,6} +(.+)")
+_FIELDS = msgspec.msgpack.Decoder(dict[str, Any])
+
+
+class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
+    """One version of one file. Compared by identity, and used as the file's key in the index."""
+
+    namespace: str
+    path: str
+    stamp: int
+    modified: float
+    version: str
+    body_hash: int
+    packed: bytes
+    salvage: str = ""
+    problems: tuple[Problem, ...] = ()
+    usable: bool = True
+
+    id: str
+    has_id: bool = False
+    declared_type: str | None = None
+    type: str = "fact"
+    """Set by the namespace, from `declared_type` or the folder."""
+    tags: tuple[str, ...] = ()
+    status: str = "active"
+    created_at: datetime | None = None
+    updated_at: datetime | None = None
+    usage_count: int = 0
+    pinned: bool = False
+    paths: tuple[str, ...] = ()
+    forbid: str | None = None
+    supersedes: tuple[str, ...] = ()
+    contradicts: tuple[str, ...] = ()
+    related: tuple[str, ...] = ()
+    project: str | None = None
+    source_tool: str | None = None
+    session_id: str | None = None
+
+    def fields(self) -> dict[str, Any]:
+        """A fresh copy of what the file says."""
+        return _FIELDS.decode(self.packed)
+
+    def searchable_text(self) -> tuple[str, str]:
+        """The body followed by whatever else describes the memory, and its title."""
+        fields = self.fields()
+        body, extra = fields["content"], fields.get("extra", {})
+        named = fields.get("summary") or extra.get("title")
+        heading = _HEADING.match(body)
+        title = named if isinstance(named, str) else heading[1] if heading else ""
+        described = [fields.get(name) for name in ("summary", "context", "also_said", "structured_data")]
+        notes = [*strings_in(described), *([self.salvage] if self.salvage else strings_in(extra)), " ".join(self.tags)]
+        text = "\n\n".join(filter(None, [body, "\n".join(filter(None, notes))]))
+        # In a vault the file's name is the note's title. kb's own names come from the text and add nothing.
+        name = unicodedata.normalize("NFC", self.path.rpartition("/")[2].rpartition(".")[0])
+        opening = text[:5000].lower()
+        words = [word for word in _NAME_WORD.findall(name.removesuffix(self.id[:4])) if word.lower() not in opening]
+        return unicodedata.normalize("NFC", "\n".join([text, " ".join(words)]).rstrip()), title[:120]
+
+
+_COPIED = Entry.__struct_fields__[Entry.__struct_fields__.index("tags") :]
+
+
+def path_id(namespace: str, path: str) -> str:
+    """The id of a file that states none."""
+    return id_from(hashlib.sha256(f"{namespace}:{unicodedata.normalize('NFC', path)}".encode()).digest())
+
+
+def body_hash(parsed: Parsed) -> int:
+    """Covers the typed data too, which is as much a memory's substance as its text."""
+    substance = msgspec.msgpack.encode([parsed.fields["content"], parsed.fields.get("structured_data")])
+    return int.from_bytes(hashlib.blake2b(substance, digest_size=7).digest())
+
+
+def read_file(location: Path | str) -> tuple[bytes | None, os.stat_result]:
+    """The bytes, or None past the size limit. A link is an error."""
+    with open(os.open(location, _OPEN_FLAGS), "rb", buffering=0) as file:
+        status = os.fstat(file.fileno())
+        return (file.read() if status.st_size <= MAX_FILE_BYTES else None), status
+
+
+def read_entry(root: Path, namespace: str, path: str, known: Entry | None) -> Entry | None:
+    """None if the file is gone. If its bytes are those of `known`, that entry, freshly stamped."""
+    shown = path.encode(errors="backslashreplace").decode()
+    parsed = Parsed(shown, fields={"content": ""})
+    try:
+        data, status = read_file(f"{root}/{path}")
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+    except OSError as error:
+        parsed.refuse(1, "unreadable", f"the file cannot be read: {error.strerror}")
+        return make_entry(parsed, namespace, "", UNSETTLED, 0)
+    version = "" if data is None else blob_hash(data)
+    if known and version and known.version == version:
+        known.stamp, known.modified = stamp(status), status.st_mtime
+        return known
+    if data is None:
+        parsed.refuse(1, "too-large", TOO_LARGE)
+    elif shown != path:
+        parsed.refuse(1, "encoding", "the file's name is not UTF-8; rename it")
+    else:
+        parsed = parse(data, path)
+    return make_entry(parsed, namespace, version, stamp(status), status.st_mtime)
+
+
+def make_entry(parsed: Parsed, namespace: str, version: str, file_stamp: int, modified: float) -> Entry:
+    fields = parsed.fields
+    copied: dict[str, Any] = {
+        name: tuple(v) if isinstance(v := fields[name], list) else v for name in _COPIED if name in fields
+    }
+    return Entry(
+        namespace=namespace,
+        path=parsed.path,
+        stamp=file_stamp,
+        modified=modified,
+        version=version,
+        body_hash=body_hash(parsed),
+        packed=msgspec.msgpack.encode(fields),
+        salvage=parsed.salvage,
+        problems=tuple(parsed.problems),
+        usable=parsed.usable,
+        id=fields.get("id") or path_id(namespace, parsed.path),
+        has_id="id" in fields,
+        declared_type=fields.get("type"),
+        **copied,
+    )

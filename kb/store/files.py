@@ -1,0 +1,27 @@
+"""Writing a file so that a crash leaves either the old one or the new one."""
+
+import os
+import stat
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+
+def write_atomically(
+    path: Path, data: bytes, mode: int = 0o666, last_check: Callable[[], object] | None = None
+) -> None:
+    """An existing file keeps its permissions. `last_check` runs just before the swap, and may raise to stop it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".kb-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            draft.chmod(stat.S_IMODE(path.stat().st_mode))
+        if last_check:
+            last_check()
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

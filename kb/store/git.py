@@ -1,0 +1,171 @@
+"""Running git for one repository."""
+
+import os
+import re
+import subprocess
+from collections.abc import Iterable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from pathlib import Path
+
+from kb.environment import without_repository_variables
+from kb.errors import InvalidInputError, KbError, NotFoundError
+
+caller_environment: ContextVar[Mapping[str, str]] = ContextVar("caller_environment", default=os.environ)
+"""The daemon commits with the environment of whoever asked, so that their identity, hooks and signing apply."""
+
+_QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+_OPERATIONS = {
+    "MERGE_HEAD": "a merge",
+    "rebase-merge": "a rebase",
+    "rebase-apply": "a rebase",
+    "CHERRY_PICK_HEAD": "a cherry-pick",
+    "REVERT_HEAD": "a revert",
+}
+_HASH = re.compile(r"[0-9a-f]{40,64}")
+
+
+class GitError(KbError):
+    """Git is missing, or it failed. The message is git's own."""
+
+
+def literal(path: str) -> str:
+    """A pathspec that matches only this path. Unlike the environment variable, it does not leak into hooks."""
+    return f":(literal){path}" if path else "."
+
+
+def run_git(folder: Path, *arguments: str, input: bytes = b"", environment: Mapping[str, str] | None = None) -> bytes:
+    inherited = without_repository_variables(caller_environment.get())
+    try:
+        done = subprocess.run(
+            ["git", *arguments],
+            cwd=folder,
+            input=input,
+            capture_output=True,
+            env={**inherited, **_QUIET, **(environment or {})},
+        )
+    except OSError as error:
+        raise GitError(f"git cannot be run ({error.strerror})") from None
+    if done.returncode:
+        raise GitError((done.stderr or done.stdout).decode(errors="replace").strip())
+    return done.stdout
+
+
+@dataclass(frozen=True)
+class Repository:
+    top: Path
+    git_dir: Path
+    common_dir: Path
+
+    @classmethod
+    def at(cls, top: Path) -> "Repository | None":
+        git_dir = top / ".git"
+        if git_dir.is_file():
+            git_dir = (top / _read(git_dir).removeprefix("gitdir:").strip()).resolve()
+        if not os.path.isfile(git_dir / "HEAD"):
+            return None
+        return cls(top, git_dir, (git_dir / _read(git_dir / "commondir")).resolve())
+
+    @classmethod
+    def around(cls, folder: Path) -> "Repository | None":
+        top = str(folder)
+        while not (os.path.lexists(f"{top}/.git") and (found := cls.at(Path(top)))):
+            if top == (top := os.path.dirname(top)):
+                return None
+        return found
+
+    def run(self, *arguments: str, input: bytes = b"", environment: Mapping[str, str] | None = None) -> bytes:
+        return run_git(self.top, *arguments, input=input, environment=environment)
+
+    def text(self, *arguments: str) -> str:
+        return self.run(*arguments).decode(errors="replace").strip()
+
+    def head_stamp(self) -> tuple[object, ...]:
+        """Changes whenever HEAD or the depth of the clone does. Costs microseconds, where running git costs a query."""
+        head = _read(f"{self.git_dir}/HEAD")
+        target = _read(f"{self.common_dir}/{head[5:]}") if head.startswith("ref: ") else head
+        tables = () if target else (f"{self.common_dir}/packed-refs", f"{self.common_dir}/reftable/tables.list")
+        return target, head, *map(_modified, (f"{self.common_dir}/shallow", *tables))
+
+    def head(self) -> str | None:
+        """None before the first commit."""
+        target = str(self.head_stamp()[0])
+        try:
+            return target if _HASH.fullmatch(target) else self.resolve("HEAD")
+        except NotFoundError:
+            return None
+
+    def branch(self) -> str | None:
+        """None on a detached HEAD."""
+        head = _read(self.git_dir / "HEAD")
+        if head.endswith("/.invalid"):  # The refs are in a reftable.
+            return self.text("branch", "--show-current") or None
+        return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
+
+    def resolve(self, revision: str) -> str:
+        if revision.startswith("-") or "\0" in revision:
+            raise InvalidInputError(f"{revision!r} is not a revision: none starts with a dash")
+        try:
+            return self.text("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
+        except GitError:
+            hint = "; this clone is shallow, so try `git fetch --unshallow`" if self.shallow_commits() else ""
+            raise NotFoundError(f"git knows no revision {revision!r}{hint}") from None
+
+    def shallow_commits(self) -> set[str]:
+        return set(_read(self.common_dir / "shallow").split())
+
+    def obstacle(self) -> str | None:
+        """Why a commit made now could be lost or would surprise the user."""
+        for name, operation in _OPERATIONS.items():
+            if (self.git_dir / name).exists():
+                return f"{operation} is under way"
+        return None if self.branch() else "HEAD is detached"
+
+    def blobs(self, names: Iterable[str], max_bytes: int) -> dict[str, bytes]:
+        """The contents of these objects, without those that are missing or too large."""
+        wanted = list(dict.fromkeys(names))
+        if not wanted:
+            return {}
+        sizes = self.run("cat-file", "--batch-check=%(objectsize)", input=_lines(wanted)).splitlines()
+        fitting = {
+            name: int(size)
+            for name, size in zip(wanted, sizes, strict=True)
+            if size.isdigit() and int(size) <= max_bytes
+        }
+        output = self.run("cat-file", "--batch=", "--buffer", input=_lines(list(fitting)))
+        contents, offset = {}, 0
+        for name, size in fitting.items():
+            contents[name] = output[offset + 1 : offset + 1 + size]
+            offset += size + 2
+        return contents
+
+    def origin(self) -> str | None:
+        """The remote's address, without credentials. A remote on this machine has none worth sharing."""
+        try:
+            url = self.text("config", "--get", "remote.origin.url")
+        except GitError:
+            return None
+        return without_credentials(url) if re.match(r"(?!file:)[^/]{2,}:", url) else None
+
+
+def without_credentials(url: str) -> str:
+    return re.sub(r"^([^:/]+://)(?:.*@)?([^?#]*).*", r"\1\2", url, flags=re.DOTALL)
+
+
+def _lines(items: Sequence[str]) -> bytes:
+    return b"".join(os.fsencode(item) + b"\n" for item in items)
+
+
+def _read(path: str | Path) -> str:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return os.fsdecode(file.read()).strip()
+    except OSError:
+        return ""
+
+
+def _modified(path: str) -> int | None:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return None

@@ -1,0 +1,145 @@
+"""Git's history of one memory folder: read once, cached, and extended as HEAD moves."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+from indexer.cache import Cache
+from indexer.scan import is_markdown
+from kb.store.catalog import Catalog
+from kb.store.entry import Entry, body_hash, path_id
+from kb.store.git import GitError, Repository, literal
+from kb.store.lineage import LOG_OPTIONS, Commit, Facts, FileChange, Lineage, Step, alike, parse_log
+from kb.store.packing import Packer
+from kb.store.reader import MAX_FILE_BYTES, parse
+
+Log = list[tuple[Commit | None, list[FileChange]]]
+
+_LINEAGES = Packer(Lineage)
+_FACTS = Packer(Facts)
+_BLOB_BATCH = 2000
+_WORTH_CACHING = 50
+"""Commits. Fewer are read again faster than the whole lineage is written out."""
+
+
+class GitLog:
+    def __init__(self, repository: Repository, prefix: str, catalog: Catalog, cache: Cache) -> None:
+        """`prefix` is the folder's path in the repository, with a final slash, or empty."""
+        self.repository, self.prefix = repository, prefix
+        self._catalog, self._cache = catalog, cache
+        self._lineage: Lineage | None = None
+        self._stamp: object = None
+        self._lock = threading.Lock()
+
+    def current(self) -> Lineage:
+        """Empty if git cannot be asked."""
+        stamp = self.repository.head_stamp()
+        with self._lock:
+            if self._lineage is None or stamp != self._stamp:
+                cached = self._lineage or _LINEAGES.unpack(self._cache.get("lineage", [b""]).get(b"")) or Lineage()
+                before = len(cached.commits)
+                try:
+                    self._lineage = self._advance(cached, self.repository.head())
+                except GitError:
+                    self._lineage = Lineage()
+                if len(self._lineage.commits) - (before if self._lineage is cached else 0) > _WORTH_CACHING:
+                    self._cache.put("lineage", {b"": _LINEAGES.pack(self._lineage)})
+                self._stamp = stamp
+            return self._lineage
+
+    def as_of(self, commit: str) -> Lineage:
+        return self._advance(Lineage(), commit)
+
+    def _advance(self, lineage: Lineage, head: str | None) -> Lineage:
+        shallow = sorted(self.repository.shallow_commits())
+        if head is None:
+            return Lineage()
+        if lineage.head == head and lineage.shallow == shallow:
+            return lineage
+        log = None
+        if lineage.head and lineage.shallow == shallow:
+            try:
+                log = self._log(f"{lineage.head}...{head}")
+            except GitError:
+                log = None  # The old head has been pruned.
+        if log is None or any(commit is None for commit, _ in log):
+            lineage, log = Lineage(shallow=shallow), self._log(head)
+        facts = self._facts(change for _, changes in log for change in changes)
+        for commit, changes in log:
+            if commit and changes:
+                true_changes = list(self._without_false_renames(changes, facts))
+                lineage.add(commit, true_changes, facts, partial(path_id, self._catalog.namespace))
+        lineage.head = head
+        return lineage
+
+    def _log(self, revisions: str) -> Log:
+        scope = (revisions, "--", literal(self.prefix))
+        try:
+            output = self.repository.run("log", *LOG_OPTIONS, "-M", *scope)
+        except GitError:
+            # A partial clone lacks the blobs by which git guesses at renames.
+            output = self.repository.run("log", *LOG_OPTIONS, "-M100%", *scope)
+        cut = len(self.prefix)
+        return [
+            (commit, [c._replace(path=c.path[cut:], old_path=c.old_path[cut:]) for c in changes if _is_memory(c)])
+            for commit, changes in parse_log(output)
+        ]
+
+    def _facts(self, changes: Iterable[FileChange]) -> dict[str, Facts]:
+        facts: dict[str, Facts] = {}
+        wanted: set[str] = set()
+        for change in changes:
+            entry = self._catalog.by_path.get(change.path)
+            if entry and entry.version == change.blob:
+                facts[change.blob] = facts_of(entry)
+            elif change.status != "D":
+                wanted.add(change.blob)
+            if change.status == "R":
+                wanted.add(change.old_blob)
+        wanted -= facts.keys()
+        for key, data in self._cache.get("blobs", [name.encode() for name in wanted]).items():
+            if cached := _FACTS.unpack(data):
+                facts[key.decode()] = cached
+        unread = list(wanted - facts.keys())
+        for start in range(0, len(unread), _BLOB_BATCH):
+            blobs = self.repository.blobs(unread[start : start + _BLOB_BATCH], MAX_FILE_BYTES)
+            parsed = {name: parse(data, "") for name, data in blobs.items()}
+            found = {name: Facts(file.fields.get("id"), body_hash(file)) for name, file in parsed.items()}
+            self._cache.put("blobs", {name.encode(): _FACTS.pack(fact) for name, fact in found.items()})
+            facts |= found
+        return dict.fromkeys(unread, Facts(None, 0)) | facts
+
+    def _without_false_renames(self, changes: list[FileChange], facts: dict[str, Facts]) -> Iterator[FileChange]:
+        renames = [c for c in changes if c.status == "R" and facts[c.blob] != facts[c.old_blob]]
+        unsure = [c for c in renames if not (facts[c.blob].id and facts[c.old_blob].id)]
+        blobs = self.repository.blobs((blob for c in unsure for blob in (c.blob, c.old_blob)), MAX_FILE_BYTES)
+        bodies = {name: parse(data, "").fields["content"] for name, data in blobs.items()}
+        false = {c for c in renames if facts[c.blob].id != facts[c.old_blob].id} - set(unsure)
+        false |= {c for c in unsure if not alike(bodies.get(c.old_blob, ""), bodies.get(c.blob, ""))}
+        for change in changes:
+            if change in false:
+                yield change._replace(status="D", path=change.old_path)
+                yield change._replace(status="A", old_path=change.path)
+            else:
+                yield change
+
+
+def _is_memory(change: FileChange) -> bool:
+    return is_markdown(change.path) and change.path.isprintable()
+
+
+def facts_of(entry: Entry) -> Facts:
+    return Facts(entry.id if entry.has_id else None, entry.body_hash)
+
+
+def line_of(lineage: Lineage, entry: Entry) -> list[Step]:
+    """The committed past of a file in the work tree, which may have been moved or edited since."""
+    number = lineage.at_path.get(entry.path)
+    if number is not None:
+        last = lineage.lines[number][-1]
+        if entry.has_id and last.facts.id == entry.id:
+            return lineage.lines[number]
+        if not last.deleted and last.path == entry.path and not (entry.has_id and entry.id in lineage.by_id):
+            return lineage.lines[number] if not (entry.has_id and last.facts.id) else []
+    number = lineage.by_id.get(entry.id) if entry.has_id else None
+    return [] if number is None else lineage.lines[number]

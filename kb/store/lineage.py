@@ -1,0 +1,146 @@
+"""Sorting the changes in git's log into one line of descent for each memory."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from kb.model.times import parse_time
+from kb.store.commits import REASON_TRAILER, TIME_TRAILER
+
+
+class Commit(Struct, frozen=True, array_like=True, gc=False):
+    hash: str
+    time: float
+    author: str
+    reason: str
+
+
+class Facts(Struct, frozen=True, array_like=True, gc=False):
+    """What lineage needs to know of a blob."""
+
+    id: str | None
+    body_hash: int
+
+
+class Step(Struct, frozen=True, array_like=True, gc=False):
+    commit: int
+    """A position in `Lineage.commits`."""
+    path: str
+    blob: str
+    facts: Facts
+    edited: float | None = None
+    """When the body last changed, unless it is still the one that the memory was added with."""
+    deleted: bool = False
+
+
+class FileChange(NamedTuple):
+    status: str
+    path: str
+    blob: str
+    old_path: str
+    old_blob: str
+
+
+LOG_OPTIONS = (
+    "--format=%x01%m%H%x02%at%x02"
+    + "".join(f"%(trailers:key={key},valueonly,separator=%x2C)%x02" for key in (REASON_TRAILER, TIME_TRAILER))
+    + "%aN",
+    *("--raw", "-z", "-c", "--root", "--no-abbrev", "--date-order", "--reverse", "--left-right"),
+    *("--no-show-signature", "--no-follow", "--no-color", "--no-ext-diff", "--no-textconv", "--encoding=UTF-8"),
+)
+
+
+def parse_log(output: bytes) -> Iterator[tuple[Commit | None, list[FileChange]]]:
+    """The commit is None where it is only on the left of `old...new`."""
+    for record in (b"\0" + output).split(b"\0\x01")[1:]:
+        heading, *tokens = os.fsdecode(record).split("\0")
+        name, seconds, reason, exact, author = heading.split("\x02", 4)
+        changes = []
+        rest = iter(tokens)
+        for token in rest:
+            if not (token := token.lstrip("\n")).startswith(":"):
+                continue
+            words = token.split()
+            parents = words[0].count(":")
+            old_blob, blob = words[parents + 1], words[-2]
+            old_path = next(rest)
+            if parents > 1:
+                status = "D" if not blob.strip("0") else "M"
+            else:
+                status = words[-1][0].replace("T", "M")
+            changes.append(FileChange(status, next(rest) if status in "RC" else old_path, blob, old_path, old_blob))
+        author = author.encode(errors="replace").decode()
+        commit = Commit(name[1:], _exact_time(float(seconds or 0), exact), author, reason.rpartition(",")[2].strip())
+        yield None if name[0] == "<" else commit, changes
+
+
+def _exact_time(author_time: float, trailer: str) -> float:
+    with suppress(ValueError):
+        if trailer and abs((exact := parse_time(trailer).timestamp()) - author_time) < 5:
+            return exact
+    return min(max(author_time, 0), 2**35)
+
+
+def alike(old_body: str, new_body: str) -> bool:
+    """Git judges a rename by the whole file, in which two short memories' headers can outweigh their words."""
+    return SequenceMatcher(None, old_body.split()[:500], new_body.split()[:500]).ratio() >= 0.5
+
+
+class Lineage(Struct):
+    head: str | None = None
+    shallow: list[str] = []
+    commits: list[Commit] = []
+    lines: list[list[Step]] = []
+    at_path: dict[str, int] = {}
+    """The line that last used each path."""
+    by_id: dict[str, int] = {}
+
+    def add(
+        self, commit: Commit, changes: list[FileChange], facts: dict[str, Facts], bare_id: Callable[[str], str]
+    ) -> None:
+        """Every rename in `changes` must be a true one: of the same memory."""
+        self.commits.append(commit)
+        earlier = [self.at_path.get(change.old_path) for change in changes]
+        ordered = sorted(zip(changes, earlier, strict=True), key=lambda pair: pair[0].status != "D")
+        for change, previous in ordered:
+            if change.status == "D":
+                self._end(previous, change.path)
+                continue
+            new = facts[change.blob]
+            number = self._line_for(change, new, None if change.status == "A" else previous, bare_id(change.path))
+            if change.status == "M" and previous != number:
+                self._end(previous, change.path)
+            line = self.lines[number]
+            same = next((step for step in reversed(line) if step.blob == change.old_blob), line[-1] if line else None)
+            edited = None if not same else same.edited if same.facts.body_hash == new.body_hash else commit.time
+            line.append(Step(len(self.commits) - 1, change.path, change.blob, new, edited))
+            self.at_path[change.path] = number
+            name = new.id or bare_id(change.path)
+            holder = self.by_id.get(name)
+            if holder is None or not new.id or self.lines[holder][-1].deleted:
+                self.by_id[name] = number
+
+    def _line_for(self, change: FileChange, new: Facts, previous: int | None, bare_id: str) -> int:
+        named = self.by_id.get(new.id or bare_id)
+        if previous is not None:
+            old_id = self.lines[previous][-1].facts.id
+            # A file that gains or loses its id is still the same memory.
+            if new.id in (old_id, None) or (old_id is None and named in (None, previous)):
+                return previous
+        if named is not None:
+            last = self.lines[named][-1]
+            if (last.deleted or last.path == change.path) and (new.id or last.facts == new):
+                return named
+            if new.id:  # A copy, which shares the past but not the future.
+                self.lines.append(list(self.lines[named]))
+                return len(self.lines) - 1
+        self.lines.append([])
+        return len(self.lines) - 1
+
+    def _end(self, number: int | None, path: str) -> None:
+        if number is not None and (last := self.lines[number][-1]).path == path and not last.deleted:
+            self.lines[number].append(Step(len(self.commits) - 1, path, last.blob, last.facts, last.edited, True))

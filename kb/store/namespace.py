@@ -1,0 +1,112 @@
+"""One folder of memories, with everything that belongs to it: its files, its git history and its local state."""
+
+import hashlib
+import shutil
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from indexer.cache import Cache
+from kb.errors import KbError
+from kb.personal import cache_folder, data_folder
+from kb.store.catalog import Catalog, Listener
+from kb.store.drafts import Drafts
+from kb.store.entry import Entry
+from kb.store.git import Repository
+from kb.store.gitlog import GitLog, line_of
+from kb.store.lineage import Lineage
+from kb.store.usage import Usage
+
+REPO, GLOBAL = "repo", "global"
+CACHE_NAME = "cache.sqlite"
+
+
+class Namespace:
+    repository: Repository | None
+    prefix: str
+    """The folder's path in the repository, with a final slash, or empty."""
+    state_folder: Path
+    """Local state that is not safe to delete. It may not exist yet."""
+
+    def __init__(self, name: str, root: Path, listener: Listener) -> None:
+        self.name, self.root = name, root
+        repository = self._find_repository()
+        self.cache_folder = cache_folder() / "folders" / _key(str(root))
+        if repository and name == REPO:
+            self.cache_folder = repository.git_dir / "kb-cache" / _key(root.relative_to(repository.top).as_posix())
+        self.cache = Cache(self.cache_folder / CACHE_NAME)
+        self.catalog = Catalog(root, name, self.cache, listener)
+        self.lineage = Lineage()
+        self._locate(repository)
+
+    def refresh(self, for_query: bool = True) -> None:
+        """Catch up with the files, with git and with other processes' uses. One thread at a time."""
+        self.catalog.refresh(for_query)
+        if not self.repository and (repository := self._find_repository()):
+            self.usage.close()
+            self._locate(repository)
+        if self.log:
+            self.lineage = self.log.current()
+        with suppress(KbError):  # A damaged record must not stop a search; recording a use reports it.
+            self.usage.refresh()
+
+    def times(self, entry: Entry) -> tuple[float, float]:
+        """When the memory was created and when it was last updated.
+
+        Only an edit of the body overrides a date in the header. Without one, git's dates stand in, or the file's.
+        """
+        line = line_of(self.lineage, entry)
+        added, edited = entry.modified, None
+        if line:
+            added = self.lineage.commits[line[0].commit].time
+            step = next((step for step in reversed(line) if step.facts.body_hash == entry.body_hash), None)
+            edited = step.edited if step else entry.modified
+        stated = entry.updated_at or entry.created_at
+        updated = stated.timestamp() if stated else added
+        created = entry.created_at.timestamp() if entry.created_at else min(added, updated)
+        # kb's own commit follows the date that it writes by a moment.
+        return created, edited if edited and edited > updated + (5 if stated else 0) else updated
+
+    def dates(self, entry: Entry) -> tuple[datetime, datetime]:
+        created, updated = self.times(entry)
+        stated = entry.updated_at or entry.created_at
+        return entry.created_at or _date(created), stated if stated and stated.timestamp() == updated else _date(
+            updated
+        )
+
+    def uses(self, entry: Entry) -> int:
+        local = self.usage.uses.get(entry.id)
+        return entry.usage_count + (local.beyond(entry.usage_count) if local else 0)
+
+    def close(self) -> None:
+        self.catalog.sync.watcher.close()
+        self.usage.close()
+        self.cache.close()
+
+    def _find_repository(self) -> Repository | None:
+        # Personal memories must not join a repository that happens to enclose the home folder.
+        return Repository.at(self.root) if self.name == GLOBAL else Repository.around(self.root)
+
+    def _locate(self, repository: Repository | None) -> None:
+        self.repository = repository
+        self.prefix = "".join(f"{part}/" for part in self.root.relative_to(repository.top).parts) if repository else ""
+        self.state_folder = without_git = (
+            data_folder() / "folders" / _key(str(self.root) if self.name == REPO else GLOBAL)
+        )
+        if repository and self.name == REPO:
+            self.state_folder = repository.common_dir / "kb-state" / _key(self.prefix)
+            if without_git.exists() and not self.state_folder.exists():  # The folder has just come under git.
+                with suppress(OSError):
+                    self.state_folder.parent.mkdir(exist_ok=True)
+                    shutil.move(without_git, self.state_folder)
+        self.log = GitLog(repository, self.prefix, self.catalog, self.cache) if repository else None
+        self.usage = Usage(self.state_folder / "usage.sqlite")
+        self.drafts = Drafts(self.state_folder / "drafts")
+
+
+def _key(path: str) -> str:
+    return hashlib.sha256(path.encode(errors="replace")).hexdigest()[:16]
+
+
+def _date(seconds: float) -> datetime:
+    return datetime.fromtimestamp(int(min(max(seconds, 0), 2**35)), UTC)

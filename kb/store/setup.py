@@ -1,0 +1,40 @@
+"""Starting a new folder of memories."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from kb.errors import KbError
+from kb.store import commits
+from kb.store.commits import Receipt
+from kb.store.files import write_atomically
+from kb.store.git import GitError, Repository, run_git
+from kb.store.team import NEW_SETTINGS, SETTINGS_NAME
+
+
+def start_folder(root: Path, commit: bool) -> Receipt | None:
+    """Create the folder and its settings. None if they are there already."""
+    settings = root / SETTINGS_NAME
+    if settings.exists() or settings.is_symlink():
+        return None
+    try:
+        write_atomically(settings, NEW_SETTINGS.encode())
+    except OSError as error:
+        raise KbError(f"cannot create {settings}: {error.strerror}") from None
+    repository = Repository.around(root)
+    if not repository or not commit:
+        return Receipt(note="committing is turned off" if repository else "the folder is not in a git repository")
+    return commits.commit(repository, [settings.relative_to(repository.top).as_posix()], "Start a folder of memories")
+
+
+def start_personal_repository(root: Path) -> None:
+    """This repository is kb's own, so it gets an identity where the user has none."""
+    if (root / ".git").exists():
+        return
+    with suppress(GitError, OSError):
+        root.mkdir(parents=True, exist_ok=True, mode=0o700)
+        run_git(root, "init", "--quiet")
+        try:
+            run_git(root, "var", "GIT_COMMITTER_IDENT")
+        except GitError:
+            run_git(root, "config", "user.name", "kb")
+            run_git(root, "config", "user.email", "kb@localhost")
