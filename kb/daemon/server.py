@@ -90,6 +90,10 @@ def _application(service: Service, token: str | None) -> Starlette:
             return refusal(OUTDATED, f"this daemon is of version {__version__}, and is stopping")
         if operation == "ping":
             return json_response(200, service.describe())
+        if operation == "web":
+            from kb.web.server import open_page
+
+            return json_response(200, await open_page(service))
         return await service.respond(request, operation)
 
     return Starlette(routes=[Route("/api/{operation}", endpoint, methods=["POST"])])
