@@ -20,8 +20,6 @@ from kb.model.types import TypeSpec
 from kb.personal import ExtractorSettings, settings_file
 from kb.store.team import TeamSettings
 
-__all__ = ["ExtractorError", "ModelExtractor"]
-
 REQUEST_CHARACTERS = 8_000
 """About 2,000 tokens, so that a request fits the default context of local servers."""
 MAX_REQUESTS = 500

@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 _FILLER = re.compile(
-    r"(?:(?:also|and|but|so|oh|ah|ok(?:ay)?|yeah|yes|yep|btw|fyi|please|pls|anyway|actually|hey|by the way)\b[,:!]? +"
+    r"(?:(?:also|plus|and|but|so|oh|ah|ok(?:ay)?|yeah|yes|yep|btw|fyi|please|pls|anyway|actually|hey"
+    r"|by the way)\b[,:!]? +"
     r"|(?:no|nope|right|well|great|thanks|again|look|sure|good|one more thing|one thing to (?:know|note"
     r"|remember)|heads up|for (?:the record|context))"
     r" ?[,:!—–-]+ *"

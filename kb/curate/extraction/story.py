@@ -60,7 +60,7 @@ _HABIT = re.compile(
     r"|^keep the (?:tone|voice))\b"
 )
 _THREAD = re.compile(
-    r"\b(?:(?:hasn't|has not|haven't|have not) (?:yet )?been (?!written|edited|drafted|revised|sent|read)\w+"
+    r"\b(?:(?:hasn't|has not|haven't|have not) (?:yet )?been (?!edited|drafted|revised)(?:\w+ed|found|told|shown)"
     r"|(?:doesn't|don't|does not) (?:yet )?know .*\byet|(?:still|yet) (?:doesn't|don't|does not) know|know yet"
     r"|un(?:resolved|explained|answered|solved)|foreshadow\w*|pays? off|payoff|needs? (?:a )?resolution|red herring"
     r"|chekhov|(?:gets?|is|be) revealed|(?:a )?set-?up for|(?:loose|open|plot) (?:end|thread)|planted)\b"
@@ -101,7 +101,7 @@ class StoryRules:
             return MemoryType.VOICE
         if _ORDER.match(plain):
             return None
-        if _THREAD.search(plain) and not re.match(r"i (?!planted|set|hid|foreshadow)|it\b|that\b", plain):
+        if _THREAD.search(plain) and not re.match(r"i (?!planted|set|hid|foreshadow)|it\b|that\b|.*\byour?\b", plain):
             return MemoryType.PLOT_THREAD
         if _SETTING.search(plain):
             return MemoryType.SETTING
@@ -109,7 +109,7 @@ class StoryRules:
             return MemoryType.WORLD_RULE
         if named := self._named_type(statement.text):
             return named
-        if _CRAFT.search(plain) and _HABIT.search(plain):
+        if _CRAFT.search(plain) and _HABIT.search(plain) and not re.search(r"\b(?:was|were|had)\b", plain):
             return MemoryType.VOICE
         is_law = _LAW.search(plain) or (_MARVEL.search(plain) and _LAW_VERB.search(plain))
         is_personal = _AUTHOR.search(plain) or re.match(r"(?:he|she|it|they|that|this|can't|cannot)\b", plain)

@@ -1,6 +1,7 @@
 """Tells a file's format from its content, and reads it once from start to end."""
 
 import io
+import os
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -29,12 +30,17 @@ _JSON_OPENING = re.compile(rb'\{\s*["}]|\[\s*(?:\{|\]\s*$)')
 class Transcript:
     """Iterating gives the turns. The format, the counts and the warnings are complete once that has ended."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self.format = "text"
         self.turns = 0
         self.broken_lines = 0
         self.warnings: list[str] = []
+
+    @property
+    def tool(self) -> str | None:
+        """The program that held the conversation, where the format tells."""
+        return None if self.format in ("text", "chat") else self.format
 
     def __iter__(self) -> Iterator[Turn]:
         self.turns, self.broken_lines, self.warnings = 0, 0, []
