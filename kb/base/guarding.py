@@ -1,0 +1,85 @@
+"""Checking code against the team's rules. It needs no model and takes no lock."""
+
+import builtins
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kb.base.core import Core, as_list
+from kb.base.operations import operation
+from kb.errors import InvalidInputError
+from kb.model.memory import RETIRED
+from kb.store.entry import Entry
+
+if TYPE_CHECKING:
+    from kb.curate.guard import Finding, Rule
+
+
+class Guarding(Core):
+    @operation
+    def guard(
+        self,
+        content: str | None = None,
+        path: str | None = None,
+        *,
+        files: str | Sequence[str] | None = None,
+        staged: bool = False,
+        range: str | None = None,
+    ) -> "builtins.list[Finding]":
+        """Check `content` as if it were the file at `path`; or else files, the staged lines or a range's added lines.
+
+        Paths are absolute or relative to the repository. With no argument, every file is checked.
+        """
+        from kb.curate.codebase import Codebase
+        from kb.curate.guard import check
+
+        if content is None and path:
+            files, path = [*as_list(files), path], None
+        if sum([content is not None, bool(files), staged, range is not None]) > 1:
+            raise InvalidInputError("guard checks one of a text, files, the staged changes or a range")
+        rules = self.rules()
+        code = Codebase(self._top(), self.folder)
+        if content is not None:
+            return check(rules, code.text(content, path))
+        if range is not None:
+            return check(rules, code.range(range))
+        return check(rules, code.staged() if staged else code.files(as_list(files) or ["."]))
+
+    @operation
+    def rules(self) -> "builtins.list[Rule]":
+        """The memories in force that forbid a pattern. Nothing personal, such as a mute, lifts one of the team's."""
+        self._catch_up()
+        return [
+            self._rule(entry)
+            for entry in self._entries()
+            if (entry.forbid or (entry.problems and _unreadable_pattern(entry))) and self._in_force(entry)
+        ]
+
+    def _top(self) -> Path:
+        """The folder that the paths in memories start from."""
+        return self._home.repository.top if self._home.repository else self.folder.parent
+
+    def _in_force(self, entry: Entry) -> bool:
+        superseded = self._namespaces[entry.namespace].catalog.superseded
+        return entry.status not in RETIRED and entry.id not in superseded and entry.path not in superseded
+
+    def _rule(self, entry: Entry) -> "Rule":
+        from kb.curate.guard import Rule
+
+        fields, file = entry.fields(), self._namespaces[entry.namespace].root / entry.path
+        reason = fields.get("context") or fields.get("structured_data", {}).get("rationale")
+        return Rule(
+            id=entry.id,
+            text=fields["content"] or fields.get("summary", ""),
+            reason=reason and str(reason),
+            severity=fields.get("severity", "warning"),
+            forbid=(entry.forbid or "").rstrip("\n"),
+            paths=entry.paths,
+            file=(file.relative_to(self._top()) if entry.namespace == self._home.name else file).as_posix(),
+            fault=_unreadable_pattern(entry) if entry.usable else entry.problems[-1].message,
+        )
+
+
+def _unreadable_pattern(entry: Entry) -> str | None:
+    faults = (problem for problem in entry.problems if problem.code != "duplicate-key")
+    return next((problem.message for problem in faults if problem.message.lower().startswith("forbid")), None)

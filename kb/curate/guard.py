@@ -1,0 +1,164 @@
+"""Checking code against the rules that forbid a pattern."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import re2
+from msgspec import Struct
+
+from kb.curate.patterns import compile_pattern
+from kb.errors import InvalidInputError
+from kb.model.globs import applies_to
+from kb.model.problem import Level
+from kb.notices import notify
+
+_BATCH_CHARACTERS = 4_000_000
+_LONGEST_QUOTE = 400
+_NEGATED_CLASS = re.compile(r"\[\^(?:\\.|[^\]\\])*\]|\\\\")
+_LOOKS_PAST_A_LINE = re.compile(r"\\[nAz]|\n|\(\?[imU]*s")
+
+
+class Rule(Struct, frozen=True):
+    id: str
+    text: str
+    reason: str | None
+    severity: Level
+    forbid: str
+    paths: tuple[str, ...]
+    file: str
+    """The memory's file: relative to the repository, or absolute for a global one."""
+    fault: str | None = None
+    """Why the file's pattern cannot be trusted."""
+
+
+class Finding(Struct, frozen=True):
+    path: str
+    line: int
+    level: Level
+    code: str
+    """`forbidden`, or `bad-pattern` for a rule that could not be checked."""
+    message: str
+    rule: Rule
+
+
+class Excerpt(NamedTuple):
+    """Consecutive lines of a file."""
+
+    path: str | None
+    """None for text from no known file, to which every rule applies."""
+    line: int
+    text: str
+    moved_from: str | None = None
+    """The lines are old, so only the rules that the move has brought them under apply."""
+    skipped: str | None = None
+    """Why there is no text."""
+
+
+def check(rules: Sequence[Rule], excerpts: Iterable[Excerpt]) -> list[Finding]:
+    """One finding for each rule and line. The line is not quoted: a rule may forbid it for being a secret."""
+    found: set[Finding] = set()
+    for batch in _batches(excerpts):
+        for excerpt in batch:
+            if excerpt.skipped and any(_governs(rule, excerpt) for rule in rules):
+                notify(f"{excerpt.path} was not checked: {excerpt.skipped}")
+        texts = _Texts([excerpt for excerpt in batch if not excerpt.skipped])
+        for rule in rules:
+            if fault := rule.fault or pattern_fault(rule.forbid):
+                if any(_governs(rule, excerpt) for excerpt in batch):
+                    message = f"rule {rule.id} is not enforced: {fault}"
+                    found.add(Finding(rule.file, 1, "warning", "bad-pattern", message, rule))
+            else:
+                message = _quote(rule)
+                found.update(
+                    Finding(path, line, rule.severity, "forbidden", message, rule)
+                    for path, line in texts.breaking(rule)
+                )
+    return sorted(found, key=lambda finding: (finding.path, finding.line, finding.level, finding.rule.id))
+
+
+def pattern_fault(pattern: str) -> str | None:
+    if "\b" in pattern:
+        return r"in double quotes YAML reads \b as a backspace; put forbid in single quotes"
+    try:
+        compile_pattern(pattern)
+    except InvalidInputError as error:
+        return str(error)
+    if _compiled(pattern)[0].search(b"") and _compiled(pattern)[0].search(b"\x01"):
+        return "forbid matches every line; look for a stray | or *"
+    return None
+
+
+class _Texts:
+    """Many excerpts in one buffer, so that a rule costs one pass and no Python for the files that keep it."""
+
+    def __init__(self, excerpts: list[Excerpt]) -> None:
+        self._excerpts = [excerpt for excerpt in excerpts if excerpt.text]
+        pieces = [excerpt.text.removesuffix("\n").encode(errors="replace") for excerpt in self._excerpts]
+        self._buffer = b"\n".join(pieces)
+        self._starts = [0, *accumulate(len(piece) + 1 for piece in pieces)]
+
+    def breaking(self, rule: Rule) -> Iterator[tuple[str, int]]:
+        regex, spans_lines = _compiled(rule.forbid)
+        index = 0
+        while index < len(self._excerpts):
+            if not spans_lines:
+                if not (match := regex.search(self._buffer, self._starts[index])):
+                    return
+                index = bisect(self._starts, match.start()) - 1
+            excerpt = self._excerpts[index]
+            if _governs(rule, excerpt):
+                text = self._buffer[self._starts[index] : self._starts[index + 1] - 1]
+                yield from ((excerpt.path or "-", excerpt.line + offset) for offset in _matching_lines(regex, text))
+            index += 1
+
+
+def _matching_lines(regex: Any, text: bytes) -> Iterator[int]:
+    position = counted = line = 0
+    while match := regex.search(text, position):
+        start, end = match.span()
+        line, counted = line + text.count(b"\n", counted, start), start
+        yield line
+        if not (position := text.find(b"\n", max(start, end - 1)) + 1):
+            return
+
+
+@lru_cache(4096)
+def _compiled(pattern: str) -> tuple[Any, bool]:
+    """A pattern keeps to one line, as in grep, unless it asks for a line end."""
+    spans_lines = bool(_LOOKS_PAST_A_LINE.search(_NEGATED_CLASS.sub("", pattern)))
+    options = re2.Options()
+    options.log_errors, options.never_capture, options.never_nl = False, True, not spans_lines
+    return re2.compile(b"(?m)" + pattern.encode(errors="replace"), options), spans_lines
+
+
+def _governs(rule: Rule, excerpt: Excerpt) -> bool:
+    def covers(path: str | None) -> bool:
+        return path is None or not rule.paths or applies_to(rule.paths, path)
+
+    return covers(excerpt.path) and not (excerpt.moved_from and covers(excerpt.moved_from))
+
+
+def _quote(rule: Rule) -> str:
+    def line(text: str) -> str:
+        flat = " ".join(text[: _LONGEST_QUOTE * 4].split())
+        return flat if len(flat) <= _LONGEST_QUOTE else flat[: _LONGEST_QUOTE - 1] + "…"
+
+    reason = f" Why: {line(rule.reason)}" if rule.reason else ""
+    return f'"{line(rule.text)}"{reason} (rule {rule.id})'
+
+
+def _batches(excerpts: Iterable[Excerpt]) -> Iterator[list[Excerpt]]:
+    batch: list[Excerpt] = []
+    size = 0
+    for excerpt in excerpts:
+        batch.append(excerpt)
+        size += len(excerpt.text)
+        if size > _BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
