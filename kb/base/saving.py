@@ -2,17 +2,19 @@
 
 import copy
 from collections.abc import Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
 from kb.base.core import as_list
-from kb.base.editing import Editing
+from kb.base.matching import CONFLICT, DUPLICATE, SIMILAR, Match, Matching, ids_of
 from kb.base.operations import operation
 from kb.base.sources import fill_in_sources
 from kb.base.transactions import Written
 from kb.errors import InvalidInputError
 from kb.model.memory import Memory
+from kb.model.times import now
 from kb.model.types import MemoryType
 from kb.store.namespace import GLOBAL, REPO
 
@@ -25,9 +27,20 @@ class Saved(Written, kw_only=True):
 
     conflicts: list[str] = []
     similar: list[str] = []
+    matches: list[Match] = []
+    """The memories behind those ids, with the reasons; after a merge, first the memory as it was before."""
+
+    @classmethod
+    def of(cls, outcome: str, memory: Memory, change: "Change", matches: list[Match]) -> "Saved":
+        similar = [id for id in ids_of(matches, DUPLICATE) + ids_of(matches, SIMILAR) if id != memory.id]
+        found = {"conflicts": ids_of(matches, CONFLICT), "similar": similar}
+        return cls(outcome=outcome, memory=memory, receipt=change.receipt, matches=matches, **found)
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"matches": [match.to_json() for match in self.matches]}
 
 
-class Saving(Editing):
+class Saving(Matching):
     @operation
     def save(
         self,
@@ -82,9 +95,7 @@ class Saving(Editing):
         memory.path = memory.version = None
         memory.type = self.settings.types.require(memory.type)
         memory.namespace_id = scope or self._default_scope(memory)
-        if not memory.content.strip():
-            raise InvalidInputError("there is no text to save")
-        memory = structs.replace(memory, **self._checked(memory, {"supersedes": memory.supersedes}))
+        memory = self._checked_as_new(memory)
         fill_in_sources(memory, self._home.repository if self._home.name == REPO else None)
         with self._writing(memory.namespace_id, commit) as change:
             return self._admit(change, memory)
@@ -92,10 +103,47 @@ class Saving(Editing):
     def _default_scope(self, memory: Memory) -> str:
         return GLOBAL if memory.type == MemoryType.USER or memory.namespace_id == GLOBAL else REPO
 
-    def _admit(self, change: "Change", memory: Memory) -> Saved:
-        """Store a checked memory in the change's namespace. Every new memory comes in through here."""
+    def _checked_as_new(self, memory: Memory) -> Memory:
+        if not memory.content.strip():
+            raise InvalidInputError("there is no text to save")
+        return structs.replace(memory, **self._checked(memory, {"supersedes": memory.supersedes}))
+
+    def _admit(self, change: "Change", memory: Memory, *, once: bool = False) -> Saved:
+        """Store a checked memory in the change's namespace. Every new memory comes in through here.
+
+        With `once`, a wording that is stored already changes nothing, and the outcome is `unchanged`.
+        """
+        memory = structs.replace(memory, namespace_id=change.namespace.name)
+        matches = self._matches(structs.replace(memory, path=None))
+        if once and (known := self._holder_of_wording(memory, matches)):
+            return Saved(outcome="unchanged", memory=known, receipt=change.receipt)
         if any(memory.id in namespace.catalog.by_id for namespace in self._namespaces.values()):
             raise InvalidInputError(f"a memory with the id {memory.id} exists already")
+        if matches and matches[0].relation == DUPLICATE:
+            kept = matches[0].memory
+            self._absorb(change, kept, memory, matches[0].is_less_precise, max(now(), kept.updated_at))
+            return Saved.of("merged", self._reread(change, kept.path), change, matches)
         path = change.create(memory)
         change.describe("Add", memory)
-        return Saved(outcome="created", memory=self._reread(change, path), receipt=change.receipt)
+        return Saved.of("created", self._reread(change, path), change, matches)
+
+    def _holder_of_wording(self, memory: Memory, matches: list[Match]) -> Memory | None:
+        from kb.curate.compare import verbatim
+
+        wording = verbatim(memory.content)
+        holders = [match.memory for match in matches if match.relation == DUPLICATE]
+        for entry in self._copies(memory, self._filter(scope=memory.namespace_id, retired=True)):
+            if (match := self._match(entry, memory)) and match.relation == DUPLICATE:
+                return match.memory
+        return next((holder for holder in holders if wording in holder.also_said), None)
+
+    def _absorb(self, change: "Change", kept: Memory, other: Memory, take_wording: bool, when: datetime) -> None:
+        """Write into `kept` what the other memory adds. The restatement counts as a use and as an update."""
+        from kb.curate.merging import merged_fields
+        from kb.store.writer import render
+
+        if other.path is None:
+            change.check(render(other))  # A secret is refused even where the kept memory is allowed one.
+        uses = self._find(kept).usage_count + other.usage_count + 1
+        change.update(kept, merged_fields(kept, other, take_wording) | {"usage_count": uses, "updated_at": when})
+        change.describe("Merge into", kept)

@@ -4,7 +4,13 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
-from kb.cli.output import show_written
+from kb.cli.output import shorten, show, show_receipt, show_written, style, width
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_MOST_SHOWN = 5
 
 
 def define_save(parser: ArgumentParser) -> None:
@@ -22,6 +28,8 @@ def define_save(parser: ArgumentParser) -> None:
 
 def run_save(args: Namespace) -> None:
     """Save a new memory as a Markdown file, and commit that file alone. The default type is fact.
+
+    A text that only restates a memory is merged into it. One that contradicts a memory is saved, and reported.
 
     Examples:
       kb save "The queue holds 20 jobs" --tag queue
@@ -44,4 +52,37 @@ def run_save(args: Namespace) -> None:
         },
         **common.fields(args),
     )
-    show_written(result, args.json, "Saved")
+    show_saved(result, args.json)
+
+
+def show_saved(result: "dict[str, Any]", as_json: bool) -> None:
+    """Say whether a file was written, and name each memory that the text repeats, contradicts or resembles."""
+    memory, matches = result["memory"], result["matches"]
+    if result["outcome"] == "merged" and not as_json:
+        before, *matches = matches
+        show("Merged into ", style(memory["id"], "cyan"), f"  {memory['path']} (no new file: {before['reason']})")
+        _show_text("now says" if memory["content"] != before["memory"]["content"] else "says", memory)
+        show(style(f"  To undo: kb restore {memory['id']}", "dim"))
+        show_receipt(result)
+    else:
+        updated = "Resolved" if memory["status"] == "resolved" else "Updated"
+        show_written(result, as_json, updated if result["outcome"] == "updated" else "Saved")
+    for match in () if as_json else matches[:_MOST_SHOWN]:
+        _show_match(match, memory)
+
+
+def _show_match(match: "dict[str, Any]", memory: "dict[str, Any]") -> None:
+    other, is_conflict = match["memory"], match["relation"] == "conflict"
+    label = style("Conflicts with ", "yellow") if is_conflict else "Similar to "
+    show(label, style(other["id"], "cyan"), f" ({match['reason']}); both are kept")
+    _show_text("says", other)
+    if other["namespace_id"] != memory["namespace_id"]:
+        show(style(f"  If that one is no longer wanted: kb resolve {other['id']}", "dim"))
+    elif is_conflict:
+        show(style(f"  If the new one replaces it: kb link {memory['id']} supersedes {other['id']}", "dim"))
+    else:
+        show(style(f"  If they say the same: kb merge {other['id']} {memory['id']}", "dim"))
+
+
+def _show_text(verb: str, memory: "dict[str, Any]") -> None:
+    show(style(f"  It {verb}: ", "dim"), shorten(memory["content"], width() - 16))

@@ -4,6 +4,7 @@ The cosine of two texts says only that they share a subject: "always" and "never
 the words decide. A wrong merge loses knowledge, so in doubt both are kept.
 """
 
+import hashlib
 import re
 import unicodedata
 from dataclasses import dataclass
@@ -11,12 +12,12 @@ from enum import StrEnum
 
 from kb.curate.conflict import disagreement
 from kb.curate.sameness import detail, difference
-from kb.curate.statement import read
+from kb.curate.statement import Kind, read
 from kb.model.memory import Memory
 from kb.model.types import RULE_TYPES, MemoryType
 
 NOMINATING_COSINE = 0.85
-LONGEST_COMPARED = 10_000
+LONGEST_COMPARED = 2_000
 """Longer texts are duplicates only when they are equal, and are not searched for conflicts."""
 
 _VERBATIM_TYPES = frozenset({MemoryType.EPISODIC, MemoryType.CODE})
@@ -61,6 +62,14 @@ def verbatim(text: str) -> str:
     return "\n".join(line.rstrip() for line in unicodedata.normalize("NFC", text).splitlines()).strip("\n")
 
 
+def gist(text: str) -> str:
+    """A digest that case, punctuation, filler words and common synonyms leave unchanged."""
+    statements = read(text) if len(text) <= LONGEST_COMPARED else []
+    parts = [part for statement in statements for part in (statement.claim, statement.rejected, statement.reason)]
+    words = [[word.key for word in part if word.kind is not Kind.FORCE] for part in parts]
+    return hashlib.sha256(ascii(words if any(words) else verbatim(text)).encode()).hexdigest()[:32]
+
+
 def _header_difference(old: Memory, new: Memory) -> str | None:
     aspects = {
         "types": old.type != new.type,
@@ -70,7 +79,7 @@ def _header_difference(old: Memory, new: Memory) -> str | None:
         "typed data": (old.structured_data or {}) != (new.structured_data or {}),
         "summaries": _both_differ(old.summary, new.summary),
         "contexts": _both_differ(old.context, new.context),
-        "projects": _both_differ(old.project, new.project),
+        "projects": old.namespace_id != "global" and _both_differ(old.project, new.project),
         "metadata": any(_both_differ(old.metadata.get(key), value) for key, value in new.metadata.items()),
         "headers": any(_both_differ(old.extra.get(key), value) for key, value in new.extra.items()),
     }

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from kb.curate import vocabulary
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _CHUNK = re.compile(
     rf"(?P<block>```.*?(?:```|\Z)|^(?: {{4}}|\t)[^\n]*+)|`(?P<code>[^`\n]{{1,500}})`"
-    rf"|(?P<end>[。]|\n(?=[ \t]{{0,3}}(?:\n|[-*+#]++ |\d+[.)] )))|[{_UNSPACED}]|[^\s`。{_UNSPACED}]++",
+    rf"|(?P<end>[。]|\n(?=[ \t]{{0,3}}(?:\n|[-*+#]++ |\d+[.)] )))|[{UNSPACED}]|[^\s`。{UNSPACED}]++",
     re.DOTALL | re.MULTILINE,
 )
 _PUNCTUATED = re.compile(r"""(["'(]*(?:\*\*(?=\w))?)(.*?)((?:(?<=[\w.])\*\*)?["'),.;:!?]{0,6})""", re.DOTALL)
@@ -171,7 +171,7 @@ def _plain_word(text: str, is_first: bool) -> Word:
         return Word(text, lower, kind)
     if re.fullmatch("[KMGTk]i?[Bb](?:ps)?", text):
         return Word(text, text if "b" in text else lower, Kind.NAME)
-    if is_acronym or (not text[1:].islower() and len(text) > 1) or re.match(f"[{_UNSPACED}]", text):
+    if is_acronym or (not text[1:].islower() and len(text) > 1) or re.match(f"[{UNSPACED}]", text):
         return Word(text, lower[:-1] if re.fullmatch("[A-Z]{2,}s", text) else lower, Kind.NAME)
     return Word(text, stem(lower), Kind.NAME if text[0].isupper() and not is_first and text != "I" else Kind.PLAIN)
 

@@ -40,4 +40,4 @@ class Proposal(Struct, kw_only=True, omit_defaults=True):
     def to_json(self) -> dict[str, Any]:
         shown = {name: getattr(self, name) for name in ("source", "quotation", "target", "target_content", "reason")}
         own = {name: value for name, value in shown.items() if value is not None}
-        return self.memory.to_json() | own | {"action": str(self.action), "path": None, "status": "pending"}
+        return self.memory.to_json() | own | {"action": str(self.action), "path": None}

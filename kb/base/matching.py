@@ -1,0 +1,146 @@
+"""Finding the stored memories that a given one repeats, contradicts or resembles."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+
+from kb.base.editing import Editing
+from kb.model.memory import RETIRED, Memory
+from kb.store.entry import Entry
+
+if TYPE_CHECKING:
+    from kb.curate.overlap import OverlapIndex
+
+DUPLICATE, CONFLICT, SIMILAR = RELATION_ORDER = "duplicate", "conflict", "similar"
+
+_MOST_COPIES = 20
+_MOST_COMPARED = 8
+_MOST_ENCODED = 3
+_SIMILAR_OVERLAP = 0.5
+_BRIEF = 400
+"""Past this many characters, reading and encoding a text is costly, so only a near copy is worth it."""
+_NEAR_COPY = 0.9
+
+
+class Match(Struct, kw_only=True):
+    """A stored memory, and how another stands to it."""
+
+    relation: str
+    """`duplicate`, `conflict`, or `similar`: close, but not safe to merge."""
+    reason: str
+    memory: Memory
+    is_less_precise: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return {"relation": self.relation, "reason": self.reason, "memory": self.memory.to_json()}
+
+
+def ids_of(matches: Sequence[Match], relation: str) -> list[str]:
+    return [match.memory.id for match in matches if match.relation == relation]
+
+
+class Matching(Editing):
+    _overlaps: "OverlapIndex[Entry] | None" = None
+
+    def _on_change(self, added: list[Entry], removed: list[Entry]) -> None:
+        super()._on_change(added, removed)
+        if (index := self._overlaps) is not None:
+            _take_in(index, added)
+            for entry in removed:
+                index.remove(entry)
+            if index.removed > len(index) + 100:
+                self._overlaps = None
+
+    def _overlap_index(self) -> "OverlapIndex[Entry]":
+        """Call it, and use the result, under `_syncing`."""
+        from kb.curate.overlap import OverlapIndex
+
+        if self._overlaps is None:
+            index: OverlapIndex[Entry] = OverlapIndex()
+            _take_in(index, sorted(self._entries(), key=lambda entry: entry.path))
+            self._overlaps = index
+        return self._overlaps
+
+    def _copies(self, memory: Memory, accept: Callable[[Entry], bool]) -> list[Entry]:
+        with self._syncing:
+            return self._overlap_index().copies(memory.content, accept, _MOST_COPIES)
+
+    def _matches(
+        self, memory: Memory, accept: Callable[[Entry], bool] | None = None, similar: bool = True
+    ) -> list[Match]:
+        """Among the active memories: duplicates first, then conflicts, then, if wanted, those that are only similar."""
+        if memory.status in RETIRED or not memory.content.strip():
+            return []
+        is_active = accept or self._filter()
+
+        def is_other(entry: Entry) -> bool:
+            is_itself = (entry.namespace, entry.path) == (memory.namespace_id, memory.path)
+            return not is_itself and entry.id not in memory.supersedes and is_active(entry)
+
+        with self._syncing:
+            candidates = dict.fromkeys(self._copies(memory, is_other), 1.0)
+            candidates |= self._overlap_index().nearest(memory.content, is_other, _MOST_COMPARED)
+        matches = []
+        for rank, (entry, share) in enumerate(candidates.items()):
+            may_be_similar = similar and rank < _MOST_ENCODED and share >= _SIMILAR_OVERLAP
+            if _is_worth_comparing(memory, entry, share) and (match := self._match(entry, memory, may_be_similar)):
+                matches.append(match)
+        return sorted(matches, key=lambda match: RELATION_ORDER.index(match.relation))
+
+    def _match(self, entry: Entry, new: Memory, may_be_similar: bool = False) -> Match | None:
+        from kb.curate.compare import NOMINATING_COSINE, Relation, compare
+
+        old = self._memory(entry)
+        verdict = compare(old, new, cosine=1.0)  # The words go first, because they are cheaper than the encoder.
+        relation, reason = str(verdict.relation), verdict.reason
+        if verdict.relation is Relation.CONFLICT:
+            return Match(relation=CONFLICT, reason=reason, memory=old)
+        if verdict.relation is Relation.DISTINCT:
+            if not may_be_similar or self._cosine(old, new) <= NOMINATING_COSINE:
+                return None
+            relation = SIMILAR
+        elif self._cosine(old, new, fetch=True) <= NOMINATING_COSINE:
+            relation, reason = SIMILAR, "alike in words, but not close enough to merge"
+        elif old.namespace_id != new.namespace_id:
+            relation, reason = SIMILAR, "one is the project's and one is your own"
+        elif entry.problems:
+            relation, reason = SIMILAR, f"{entry.path} has a fault, which `kb lint` shows"
+        return Match(relation=relation, reason=reason, memory=old, is_less_precise=verdict.new_is_more_precise)
+
+    def _cosine(self, old: Memory, new: Memory, fetch: bool = False) -> float:
+        """Without a model, 1 for equal texts and 0 for any others."""
+        from kb.curate.compare import verbatim
+
+        if verbatim(old.content) == verbatim(new.content):
+            return 1.0
+        from kb.models import local_models
+
+        models = local_models() or (self._open_engine().ready(refine=False).models if fetch else None)
+        if not models:
+            return 0.0
+        one, other = (_vector(models.encoder, memory.content[:4096]) for memory in (old, new))
+        return float(one @ other)
+
+
+def _take_in(index: "OverlapIndex[Entry]", entries: list[Entry]) -> None:
+    for entry in entries:
+        if entry.usable and (content := entry.fields()["content"]).strip():
+            index.add(entry, content)
+
+
+def _is_worth_comparing(memory: Memory, entry: Entry, share: float) -> bool:
+    from kb.curate.overlap import overlap, roots
+
+    if len(memory.content) <= _BRIEF or share == 1:
+        return True
+    content = entry.fields()["content"]
+    return len(content) <= _BRIEF or (
+        share >= _NEAR_COPY and overlap(roots(content), roots(memory.content)) >= _NEAR_COPY
+    )
+
+
+@lru_cache(maxsize=2048)
+def _vector(encoder: Any, text: str) -> Any:
+    return encoder.encode_text(text)

@@ -1,0 +1,77 @@
+"""`kb dedup` and `kb merge`."""
+
+from argparse import ArgumentParser, Namespace
+
+from kb.cli import common
+from kb.cli.output import count, shorten, show, show_json, show_receipt, show_written, style, width
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_GROUPS = (
+    ("merged", "Merged", "To undo one: kb restore {older} && kb restore {newer}"),
+    ("duplicates", "Duplicate", "To merge them all in one commit: kb dedup --apply"),
+    ("conflicts", "Conflict", "If one replaces the other: kb link {newer} supersedes {older}"),
+    ("similar", "Similar", "If they say the same: kb merge {older} {newer}"),
+)
+
+
+def define_dedup(parser: ArgumentParser) -> None:
+    parser.add_argument("--apply", action="store_true", help="merge the duplicates, in one commit")
+    common.add_scope(parser, "the project's memories (default), or your own")
+    common.add_commit(parser)
+
+
+def run_dedup(args: Namespace) -> None:
+    """Find memories that repeat or contradict each other. Conflicts and similar pairs are never merged.
+
+    A pair that is linked as related is not reported.
+
+    Examples:
+      kb dedup
+      kb dedup --apply
+    """
+    result = common.connect(args).write("dedup", apply=args.apply, scope=args.scope, commit=args.commit)
+    if args.json:
+        show_json(result)
+    else:
+        for group, label, remedy in _GROUPS:
+            _show_pairs(result[group], label, remedy)
+        counts = [count(len(result["duplicates"]), "duplicate"), count(len(result["conflicts"]), "conflict")]
+        counts = [f"{len(result['merged']):,} merged"] * args.apply + counts
+        show(", ".join([*counts, count(len(result["similar"]), "similar pair")]))
+    if not (args.json and result["committed"]):
+        show_receipt(result)
+
+
+def _show_pairs(pairs: "list[dict[str, Any]]", label: str, remedy: str) -> None:
+    for pair in pairs:
+        show(style(label, "yellow" if label == "Conflict" else "bold"), f": {pair['reason']}")
+        for memory in (pair["older"], pair["newer"]):
+            show("  ", style(memory["id"], "cyan"), "  ", shorten(memory["content"], width() - 14))
+            show(style(f"              {' '.join(memory['path'].splitlines())}", "dim"))
+    if pairs:
+        older, newer = (pairs[-1][side]["id"] for side in ("older", "newer"))
+        show(style(remedy.format(older=older, newer=newer), "dim"))
+        if label in ("Conflict", "Similar"):
+            show(style(f"If both should stay: kb link {newer} related {older}", "dim"))
+        show()
+
+
+def define_merge(parser: ArgumentParser) -> None:
+    common.add_id(parser, "keep")
+    common.add_id(parser, "drop")
+    common.add_commit(parser)
+
+
+def run_merge(args: Namespace) -> None:
+    """Merge two memories that kb would not merge by itself. DROP's text stays searchable in KEEP's also_said.
+
+    `kb restore KEEP` and `kb restore DROP` together undo it.
+
+    Examples:
+      kb merge 7k2m x41c
+    """
+    result = common.connect(args).write("merge", keep=args.keep, drop=args.drop, commit=args.commit)
+    show_written(result, args.json, "Merged into")

@@ -1,0 +1,177 @@
+"""`kb propose`, `pending`, `approve` and `deny`."""
+
+import json
+from argparse import ArgumentParser, Namespace
+
+from kb.cli import common
+from kb.cli.output import count, shorten, show, show_json, show_row, style, warn, width
+from kb.cli.save import show_saved
+from kb.errors import KbError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_SHOWN_FIELDS = (
+    *("summary", "context", "tags", "severity", "paths", "forbid", "pinned", "supersedes", "contradicts", "related"),
+    *("also_said", "structured_data", "metadata", "extra", "allow_secret", "reason"),
+)
+"""Whatever approving would write must be in view."""
+
+
+def show_proposal(proposal: "dict[str, Any]", lead: str = "") -> None:
+    action = {"change": "change", "retire": "retire"}.get(proposal["action"])
+    what = f"{action} {proposal['target']}" if action else "new"
+    scope = " [global]" * (proposal["namespace_id"] == "global")
+    heading = f"  {proposal['type']}, {what}, from {shorten(proposal['source'], 80)}"
+    show(lead, style(proposal["id"], "cyan"), style(heading, "dim"), style(scope, "yellow"))
+    if action == "change" and proposal["target_content"] != proposal["content"]:
+        for line in proposal["target_content"].splitlines():
+            show(style(f"- {line}", "red"))
+        for line in proposal["content"].splitlines():
+            show(style(f"+ {line}", "green"))
+    else:
+        for line in proposal["content"].splitlines():
+            show(style("│ ", "dim"), style(line, "bold"))
+    for name in filter(proposal.get, _SHOWN_FIELDS):
+        value = proposal[name]
+        text = ", ".join(value) if isinstance(value, list) else value
+        _show_field(name, text if isinstance(text, str) else json.dumps(value, ensure_ascii=False))
+    if proposal.get("quotation"):
+        _show_field("quotation", f"“{proposal['quotation']}”")
+    labels = {"duplicate": "merges into", "conflict": "conflicts with", "similar": "similar to"}
+    neighbours = [(labels[match["relation"]], match["memory"]) for match in proposal["matches"]]
+    if not neighbours and proposal["nearest"] and not action:
+        neighbours = [("nearest", proposal["nearest"])]
+    for label, memory in neighbours:
+        text = f"{memory['id']}  {shorten(memory['content'], width() - 32)}"
+        show(style(f"  {label}: ", "yellow" if label == labels["conflict"] else "dim"), text)
+
+
+def _show_field(name: str, text: str) -> None:
+    show(style(f"  {name}: ", "dim"), " ".join(text.split()))
+
+
+def define_propose(parser: ArgumentParser) -> None:
+    common.add_words(parser, "TEXT", "the learning, worded to stand alone")
+    common.add_fields(parser)
+    common.add_scope(parser, "the project's memories (default), or your own (default for the type user)")
+    about = parser.add_mutually_exclusive_group()
+    about.add_argument("--change", metavar="ID", help="propose the text or fields for this memory")
+    about.add_argument("--retire", metavar="ID", help="propose that this memory be no longer recalled")
+    parser.add_argument("--reason", metavar="TEXT", help="why, for the reviewer")
+    parser.add_argument("--quotation", metavar="TEXT", help="the words that it rests on; never committed")
+    parser.add_argument("--source", metavar="NAME", help="default: the agent that runs this, else cli")
+    common.add_json(parser)
+
+
+def run_propose(args: Namespace) -> None:
+    """Propose a memory. It stays out of search, context and git until someone approves it.
+
+    Examples:
+      kb propose "Retry webhooks three times" --type pattern
+      kb propose "The queue holds 50 jobs" --change 7k2m --reason "Raised in March"
+      kb propose --retire 7k2m --reason "The queue is gone"
+    """
+    if not (args.words or args.change or args.retire):
+        args.usage_error("give the text to propose, or - to read it from standard input")
+    proposals = common.connect(args).write(
+        "propose",
+        content=common.text(args),
+        target=args.change or args.retire,
+        retire=bool(args.retire),
+        **{name: getattr(args, name) for name in ("scope", "reason", "quotation", "source")},
+        **common.fields(args),
+    )
+    if args.json:
+        show_json(proposals)
+    elif proposals:
+        id = proposals[0]["id"]
+        show("Proposed ", style(id, "cyan"), style(f"  `kb review` or `kb approve {id}` decides", "dim"))
+
+
+def define_pending(parser: ArgumentParser) -> None:
+    common.add_json(parser)
+
+
+def run_pending(args: Namespace) -> None:
+    """List the proposals, oldest first, each with its source, its quotation and the nearest memory.
+
+    Examples:
+      kb pending
+    """
+    proposals = common.connect(args).read("pending")
+    if args.json:
+        show_json(proposals)
+        return
+    for proposal in proposals:
+        show_proposal(proposal)
+        show()
+    summary = f"{count(len(proposals), 'proposal')}; `kb review` goes through them" if proposals else "No proposals"
+    show(style(summary, "dim"))
+
+
+def _add_proposal_id(parser: ArgumentParser, nargs: str | None = None) -> None:
+    action = parser.add_argument("id", metavar="ID", nargs=nargs, help="a proposal's id, or the start of one")
+    action.completer = _complete_id  # type: ignore[attr-defined]
+
+
+def _complete_id(parsed_args: Namespace, **_: object) -> dict[str, str]:
+    proposals = common.connect(parsed_args).read("pending", compare=False)
+    return {proposal["id"]: shorten(proposal["content"], 60) for proposal in proposals}
+
+
+def define_approve(parser: ArgumentParser) -> None:
+    _add_proposal_id(parser)
+    wording = parser.add_mutually_exclusive_group()
+    wording.add_argument("--text", "--content", metavar="TEXT", help="save this text instead; - reads standard input")
+    wording.add_argument("--edit", action="store_true", help="edit the text in $EDITOR first")
+    common.add_type(parser, "save it as this type instead")
+    parser.add_argument("--supersedes", action="append", metavar="ID", help="a memory that this one replaces")
+    common.add_allow_secret(parser)
+    common.add_commit(parser)
+
+
+def run_approve(args: Namespace) -> None:
+    """Carry out a proposal, and commit the memory on the current branch. The quotation is not saved.
+
+    Examples:
+      kb approve k3f9
+      kb approve k3f9 --type invariant --text "Never retry a payment"
+    """
+    client = common.connect(args)
+    options = {name: getattr(args, name) for name in ("id", "type", "supersedes", "allow_secret", "commit")}
+    if args.edit:
+        from kb.cli.editor import edited
+        from kb.store.reader import tidy
+
+        with edited(client.read("pending", id=args.id, compare=False)[0]["content"] + "\n") as text:
+            result = client.write("approve", content=tidy(text), **options)
+    else:
+        result = client.write("approve", content=common.read_input() if args.text == "-" else args.text, **options)
+    show_saved(result, args.json)
+
+
+def define_deny(parser: ArgumentParser) -> None:
+    _add_proposal_id(parser, "+")
+    common.add_json(parser)
+
+
+def run_deny(args: Namespace) -> int:
+    """Turn proposals down. They are not proposed again, though `kb save` can still store their text.
+
+    Examples:
+      kb deny k3f9 x71c
+    """
+    client, denied = common.connect(args), []
+    for id in args.id:
+        try:
+            denied.append(client.write("deny", id=id))
+        except KbError as error:
+            warn(str(error))
+    if not args.json:
+        for proposal in denied:
+            show_row(proposal | {"status": "active"}, "Denied ")
+    elif denied:
+        show_json(denied if len(args.id) > 1 else denied[0])
+    return int(len(denied) < len(args.id))

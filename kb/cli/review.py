@@ -1,0 +1,138 @@
+"""`kb review`."""
+
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+
+from kb.cli import common
+from kb.cli.editor import edited
+from kb.cli.output import show, style, warn
+from kb.cli.proposals import show_proposal
+from kb.cli.save import show_saved
+from kb.daemon.client import Client
+from kb.errors import KbError, NotFoundError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_ENDINGS = ("", "\x03", "\x04")
+"""The end of input, Ctrl-C and Ctrl-D."""
+
+
+def define_review(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--no-commit", dest="commit", action="store_false", default=None, help="leave the commit to you"
+    )
+
+
+def run_review(args: Namespace) -> None:
+    """Go through the proposals, oldest first. One key decides each, and takes effect at once.
+
+    a approves. e edits the text and t changes the type, and then approves. r approves it as the replacement of the
+    memory that it conflicts with. d denies, s skips, and q quits.
+
+    Examples:
+      kb review
+    """
+    client = common.connect(args)
+    ids = [proposal["id"] for proposal in client.read("pending", compare=False)]
+    tally: Counter[str] = Counter()
+    for number, id in enumerate(ids, 1):
+        try:
+            [proposal] = client.read("pending", id=id)  # Only now, so that it is set beside those just approved.
+        except NotFoundError:
+            tally["decided elsewhere"] += 1
+            continue
+        show_proposal(proposal, style(f"[{number}/{len(ids)}] ", "bold"))
+        outcome = _decide(client, proposal, args.commit)
+        show()
+        if outcome == "quit":
+            break
+        tally[outcome] += 1
+    waiting = len(ids) - tally.total() + tally.pop("skipped", 0)
+    counts = [f"{number} {outcome}" for outcome, number in tally.items()]
+    show(", ".join([*counts, f"{waiting} waiting"]) if ids else "No proposals")
+
+
+def _decide(client: Client, proposal: "dict[str, Any]", commit: bool | None) -> str:
+    choices = ["approve", *["edit", "type"] * (proposal["action"] != "retire")]
+    choices += [*["replace"] * (len(proposal["conflicts"]) == 1), "deny", "skip", "quit"]
+    while True:
+        choice = _choose(choices)
+        try:
+            if choice in ("skip", "quit"):
+                return "skipped" if choice == "skip" else choice
+            if choice == "deny":
+                client.write("deny", id=proposal["id"])
+                return "denied"
+            if result := _approve(client, proposal, choice, commit):
+                show_saved(result, as_json=False)
+                return "approved"
+        except KbError as error:
+            warn(str(error))
+
+
+def _approve(client: Client, proposal: "dict[str, Any]", choice: str, commit: bool | None) -> "Any":
+    """None if the user backs out."""
+    options = {"id": proposal["id"], "commit": commit}
+    if choice == "edit":
+        from kb.store.reader import tidy
+
+        with edited(proposal["content"] + "\n") as text:
+            if tidy(text) in ("", proposal["content"]):
+                show(style("The text is as it was, and still waits", "dim"))
+                return None
+            return client.write("approve", content=tidy(text), **options)
+    if choice == "type":
+        show(style(", ".join(spec["name"] for spec in client.read("types")), "dim"))
+        print("Approve as (Enter goes back): ", end="", flush=True)
+        name = _read_line()
+        return name and client.write("approve", type=name, **options)
+    return client.write("approve", supersedes=proposal["conflicts"] if choice == "replace" else None, **options)
+
+
+def _choose(choices: list[str]) -> str:
+    by_key = {choice[0]: choice for choice in choices} | dict.fromkeys(_ENDINGS, "quit")
+    print("  ".join(f"[{style(choice[0], 'cyan')}]{choice[1:]}" for choice in choices), end=" > ", flush=True)
+    while (key := _read_key()) not in by_key:
+        if not sys.stdin.isatty() and not key.isspace():
+            print()
+            raise KbError(f"{key!r} is none of the keys; in a script, use `kb approve` and `kb deny`")
+    print(by_key[key])
+    return by_key[key]
+
+
+def _read_line() -> str:
+    """Unbuffered, like the keys, so that it takes none of those that follow."""
+    line = b""
+    while (byte := os.read(sys.stdin.fileno(), 1)) not in (b"", b"\n"):
+        line += byte
+    return line.decode(errors="replace").strip()
+
+
+def _read_key() -> str:
+    descriptor = sys.stdin.fileno()
+    if not sys.stdin.isatty():
+        return os.read(descriptor, 1).decode(errors="replace")
+    if sys.platform == "win32":
+        import msvcrt
+
+        return msvcrt.getwch()
+    import select
+    import termios
+    import tty
+
+    before = termios.tcgetattr(descriptor)
+    try:
+        tty.setcbreak(descriptor, termios.TCSANOW)
+        key = os.read(descriptor, 1)
+        # An arrow or a function key sends a sequence, whose letters are no decisions.
+        while key == b"\x1b" and select.select([descriptor], [], [], 0.02)[0] and os.read(descriptor, 64):
+            pass
+        return key.decode(errors="replace")
+    except KeyboardInterrupt:
+        return ""
+    finally:
+        termios.tcsetattr(descriptor, termios.TCSANOW, before)

@@ -1,0 +1,41 @@
+"""What one memory holds once another has been merged into it."""
+
+from typing import Any
+
+from kb.curate.compare import verbatim
+from kb.model.memory import RELATIONS, Memory
+
+_FILLED_IN = ("summary", "context", "severity", "forbid", "pinned", "allow_secret")
+
+
+def merged_fields(kept: Memory, dropped: Memory, take_wording: bool) -> dict[str, Any]:
+    """The fields of `kept` that change, apart from its dates and its count. Where both have a value, `kept` wins."""
+    content, other = (dropped.content, kept.content) if take_wording else (kept.content, dropped.content)
+    wordings = [*kept.also_said, other, *dropped.also_said]
+    wordings += [text for name in ("summary", "context") if (text := _overruled(kept, dropped, name))]
+    own_names = {kept.id, kept.path, dropped.id, dropped.path}
+    fields: dict[str, Any] = {
+        "content": content,
+        "also_said": [text for text in dict.fromkeys(map(verbatim, wordings)) if text != verbatim(content)],
+        "tags": _united(kept.tags, dropped.tags),
+        # No paths means everywhere.
+        "paths": _united(kept.paths, dropped.paths) if dropped.paths and kept.paths else kept.paths,
+        "metadata": dropped.metadata | kept.metadata,
+        "extra": kept.extra | {key: value for key, value in dropped.extra.items() if key not in kept.extra},
+        "structured_data": kept.structured_data or (dropped.structured_data if kept.type == dropped.type else None),
+    }
+    fields |= {name: getattr(kept, name) or getattr(dropped, name) for name in _FILLED_IN}
+    for relation in RELATIONS:
+        links = _united(getattr(kept, relation), getattr(dropped, relation))
+        fields[relation] = [link for link in links if link not in own_names]
+    return {name: value for name, value in fields.items() if value != getattr(kept, name)}
+
+
+def _overruled(kept: Memory, dropped: Memory, name: str) -> str | None:
+    text: str | None = getattr(dropped, name)
+    return text if getattr(kept, name) not in (None, text) else None
+
+
+def _united(first: list[str], second: list[str]) -> list[str]:
+    known = {item.casefold() for item in first}
+    return first + [item for item in dict.fromkeys(second) if item.casefold() not in known]
