@@ -209,6 +209,10 @@ def test_names_in_code_and_lists_are_not_speakers(read):
     assert read("a.md", text)[1] == [("user", text)]
 
 
+def test_a_terminals_colour_codes_are_dropped(read):
+    assert read("a.txt", f"\x1b[1mUser:\x1b[0m {QUESTION}\n\x1b[32mAI: {ANSWER}\x1b[0m")[1] == SAID
+
+
 def test_a_long_code_block_stays_code_in_every_piece(read):
     turns = read("a.md", "```\n" + "code\n\n" * 50_000 + "```\n")[1]
     assert len(turns) > 1

@@ -9,8 +9,8 @@ from kb.model.turn import Role, Turn
 Record = dict[str, Any]
 
 _ROLES: dict[str, Role] = {
-    **dict.fromkeys(("user", "human", "user_message", "UserMessage"), "user"),
-    **dict.fromkeys(("assistant", "gemini", "model", "agent_message", "AgentMessage"), "assistant"),
+    **dict.fromkeys(("user", "human", "user_message", "usermessage"), "user"),
+    **dict.fromkeys(("assistant", "gemini", "model", "agent_message", "agentmessage"), "assistant"),
 }
 _TEXT_BLOCKS = (None, "text", "Text", "input_text", "output_text")
 
@@ -45,7 +45,7 @@ def _text(content: Any) -> str:
 
 
 def _turn(speaker: Any, content: Any, conversation: Any) -> Iterator[Turn]:
-    role = _ROLES.get(_name(speaker))
+    role = _ROLES.get(_name(speaker).strip().lower())
     if role and (text := _text(content)):
         yield Turn(role, text, _name(conversation) or None)
 

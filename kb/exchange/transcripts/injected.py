@@ -22,17 +22,19 @@ _HOST_MESSAGE = re.compile(
     r"|This session is being continued from a previous conversation|This is the Gemini CLI\. We are setting up"
     r"|# AGENTS\.md instructions|<permissions instructions>)"
 )
+_TERMINAL_CODES = re.compile(r"[\x00-\x08\x0e-\x1f\x7f](?:(?<=\x1b)\[[0-9;?]{0,40}[A-Za-z])?")
 _EDITOR_PREAMBLE, _REQUEST = "# Context from my IDE setup", "## My request for Codex:"
 
 
 class BlockFilter:
-    """Drops injected blocks from a text that may arrive in pieces."""
+    """Drops injected blocks, and the colour codes of a terminal, from a text that may arrive in pieces."""
 
     def __init__(self) -> None:
         self.awaited: str | None = None
         """The mark that ends the block that is open."""
 
     def keep(self, text: str) -> str:
+        text = _TERMINAL_CODES.sub("", text)
         kept: list[str] = []
         position = 0
         while True:
