@@ -31,12 +31,20 @@ class Encoder:
         self.tokenizer = Tokenizer.from_file(str(tokenizer))
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MAX_TOKENS)
+        self._is_multilingual = self.tokenizer.get_vocab_size(with_added_tokens=False) > 100_000
         self.dimensions = len(self.encode_text("warm up"))
 
     def encode_text(self, text: str) -> Floats:
         """A unit vector. One text a call: a quantized model's output shifts with the rest of its batch."""
         ids = np.array([self.tokenizer.encode(text[:_MAX_CHARACTERS]).ids], dtype=np.int64)
         return unit(self.token_states(ids)[0].mean(axis=0))
+
+    def reads(self, text: str) -> bool:
+        """False for a script that an English vocabulary only spells out, in which all texts then look alike."""
+        if text.isascii() or self._is_multilingual:
+            return True
+        letters = [letter for letter in text[:500] if letter.isalpha()]
+        return 2 * sum(letter < "\u0250" for letter in letters) >= len(letters)
 
     def token_states(self, ids: NDArray[np.int64]) -> Floats:
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}

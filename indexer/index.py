@@ -1,6 +1,6 @@
 """The index as its users see it: documents in, scored keys out. Safe to call from several threads."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Generic
 
@@ -59,10 +59,13 @@ class Index(Generic[Key]):
         with self._store.lock:
             self._store.keywords.commit()
 
-    def search(self, query: str, limit: int, accept: Callable[[Key], bool], fast: bool = False) -> list[Match[Key]]:
+    def search(
+        self, query: str, limit: int, accept: Callable[[Key], bool], fast: bool = False, favoured: Iterable[Key] = ()
+    ) -> list[Match[Key]]:
         """The candidates for the best `limit` accepted documents, best first.
 
-        Filters that compare equal must agree until the next update: the passages that one selects are remembered.
+        The best few of the `favoured` documents are candidates however they rank. Filters that compare equal
+        must agree until the next update, because the passages that one selects are remembered.
         """
         if len(query) > MAX_QUERY_CHARACTERS:
             query = f"{query[: MAX_QUERY_CHARACTERS // 2]}\n{query[-MAX_QUERY_CHARACTERS // 2 :]}"
@@ -71,7 +74,31 @@ class Index(Generic[Key]):
             refined = models and not fast and uses_encoder(self._store.embeddings)
             vector = quantize(models.encoder.encode_text(query)) if models and refined else None
             with self._store.lock:
-                return search(self._store, query, vector, limit, self._selection(accept))
+                return search(self._store, query, vector, limit, self._selection(accept), favoured)
+
+    def completion(self, word: str) -> str | None:
+        """The commonest term that a half-typed word could become. None if it is a term already, or starts none."""
+        with self._store.lock:
+            return self._store.keywords.completion(word)
+
+    def similarities(self, query: str, matches: Sequence[Match[Key]]) -> list[float]:
+        """The encoder's cosine for each match, refining now those that still wait."""
+        embeddings = self._store.embeddings
+        assert embeddings
+        with self.refiner.held_back():
+            vector = quantize(embeddings.models.encoder.encode_text(query))
+            self.refiner.refine([match.slot for match in matches])
+            with self._store.lock:
+                return _cosines_to(vector, embeddings.refined.rows[[match.slot for match in matches]])
+
+    def close_pairs(self, keys: Sequence[Key], cosine: float) -> dict[Key, list[Key]]:
+        """For each key, the others whose first passage is at least that close to its own."""
+        rows = self._first_rows(keys)
+        close: dict[Key, list[Key]] = {}
+        for one, other in np.argwhere(cosines(rows, rows) >= cosine).tolist() if len(keys) > 1 else ():
+            if one != other:
+                close.setdefault(keys[one], []).append(keys[other])
+        return close
 
     def neighbours(self, vector: Floats, limit: int, accept: Callable[[Key], bool]) -> list[tuple[Key, float]]:
         """The refined documents nearest to an encoder vector, each with its best passage's cosine, best first."""
@@ -88,11 +115,15 @@ class Index(Generic[Key]):
 
     def vectors(self, keys: Iterable[Key]) -> Floats:
         """A row for each key: the encoder's unit vector for its first passage, or zeros while there is none."""
+        return unit(self._first_rows(keys))
+
+    def _first_rows(self, keys: Iterable[Key]) -> Bytes:
         with self._store.lock:
             slots = np.array([next(iter(self._store.slots_of.get(key, ())), -1) for key in keys], dtype=np.int64)
             if not self._store.embeddings or not self._store.texts:
-                return np.zeros((len(slots), 1), dtype=np.float32)
-            return unit(self._store.embeddings.refined.rows[slots] * (slots >= 0)[:, None])
+                return np.zeros((len(slots), 1), dtype=np.int8)
+            rows: Bytes = self._store.embeddings.refined.rows[slots] * (slots >= 0)[:, None]
+            return rows
 
     def prune_cache(self) -> None:
         with self._store.lock:

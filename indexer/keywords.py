@@ -79,6 +79,13 @@ class KeywordIndex:
         self.commit()
         return KeywordQuery(self._schema, self._index.searcher(), text)
 
+    def completion(self, word: str) -> str | None:
+        self.commit()
+        searcher = self._index.searcher()
+        if any(searcher.doc_freq("text", term) for term in ANALYZER.analyze(word)):
+            return None
+        return next((str(term) for term, _ in searcher.terms_with_prefix("text", word.lower(), limit=1)), None)
+
     def close(self) -> None:
         self._writer.wait_merging_threads()
 

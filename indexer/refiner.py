@@ -60,6 +60,10 @@ class Refiner:
         if short:
             self.finish()
 
+    def refine(self, slots: list[int]) -> None:
+        """Let these passages jump the queue."""
+        self._encode_some(urgent=True, slots=slots)
+
     def stop(self) -> None:
         self._stopped = True
 
@@ -67,13 +71,15 @@ class Refiner:
         while not self._stopped and self._encode_some(urgent=True):
             pass
 
-    def _encode_some(self, urgent: bool) -> bool:
+    def _encode_some(self, urgent: bool, slots: list[int] | None = None) -> bool:
         with self._store.lock:
             embeddings = self._store.embeddings
             if not embeddings:
                 return False
             newest_first = reversed(embeddings.waiting.items())
             batch = dict(islice((item for item in newest_first if item[0] not in self._claimed), _BATCH))
+            if slots is not None:
+                batch = {slot: embeddings.waiting[slot] for slot in slots if slot in embeddings.waiting}
             self._claimed.update(batch)
         vectors = {}
         try:

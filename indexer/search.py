@@ -16,6 +16,7 @@ from indexer.vectors import Slots, VectorIndex
 
 CANDIDATES = 40
 """From each index."""
+_FAVOURED = 8
 REFINED_SHARE = 0.9
 """Below this share of refined passages, the two tiers' scores are too hard to compare, and the fast one is used."""
 
@@ -28,7 +29,7 @@ class Match(Generic[Key]):
     """Of the best passage."""
     slot: int
     tier: str
-    _signals: fusion.Signals
+    _signals: dict[str, list[float]]
     _row: int
 
     @property
@@ -39,9 +40,12 @@ class Match(Generic[Key]):
         rest = self.score - sum(parts.values())
         return parts | ({"estimate": rest} if abs(rest) > 1e-4 else {})
 
+    def signal(self, name: str) -> float:
+        return self._signals[name][self._row]
+
     @property
     def signals(self) -> dict[str, float]:
-        return {name: float(values[self._row]) for name, values in self._signals.items()}
+        return {name: values[self._row] for name, values in self._signals.items()}
 
 
 class Selection(Generic[Key]):
@@ -79,7 +83,12 @@ def uses_encoder(embeddings: Embeddings | None) -> bool:
 
 
 def search(
-    store: PassageStore[Key], query: str, vector: Bytes | None, limit: int, selection: Selection[Key]
+    store: PassageStore[Key],
+    query: str,
+    vector: Bytes | None,
+    limit: int,
+    selection: Selection[Key],
+    favoured: Iterable[Key],
 ) -> list[Match[Key]]:
     """Every candidate document, best first. `vector` is the encoder's for the query, or None for the fast tier."""
     keywords = store.keywords.query(query)
@@ -99,6 +108,9 @@ def search(
         if vector is None or embeddings.waiting:
             static_vector = embeddings.models.static.encode([query])[0]
             candidates += selection.best(partial(embeddings.static.nearest, static_vector), limit)
+        if own := [slot for key in favoured for slot in store.slots_of.get(key, ())]:
+            index, wanted = (embeddings.static, static_vector) if vector is None else (embeddings.refined, vector)
+            candidates += index.nearest(wanted, _FAVOURED, np.array(own)) if wanted is not None else []
     slots = sorted(set(candidates))
     if not slots:
         return []
@@ -113,11 +125,12 @@ def search(
         scores = fusion.weigh(signals, "keywords")
 
     tier = "refined" if vector is not None else "fast" if embeddings else "keywords"
+    columns = {name: values.tolist() for name, values in signals.items()}
     matches: dict[Key, Match[Key]] = {}
     for row, score in sorted(enumerate(scores.tolist()), key=lambda scored: -scored[1]):
         for key, span in store.owners[slots[row]].items():
             if key not in matches and selection.accept(key):
-                matches[key] = Match(key, score, span, slots[row], tier, signals, row)
+                matches[key] = Match(key, score, span, slots[row], tier, columns, row)
     return list(matches.values())
 
 

@@ -2,6 +2,7 @@
 
 from kb.base.knowledge_base import KnowledgeBase
 from kb.base.reading import Hit, Status
+from kb.base.recalling import Context
 from kb.base.saving import Saved
 from kb.base.transactions import Written
 from kb.errors import ChangedError, InvalidInputError, KbError, NotFoundError, SecretError
@@ -25,6 +26,7 @@ __all__ = [
     "ChangeReason",
     "ChangedError",
     "CodeData",
+    "Context",
     "DecisionData",
     "EpisodicData",
     "ErrorData",

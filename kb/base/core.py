@@ -1,11 +1,11 @@
 """What every operation stands on: the namespaces, kept current, and the way from a file to a `Memory`."""
 
-import atexit
 import os
 import threading
+import time
 import unicodedata
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, cast
 
@@ -47,6 +47,10 @@ class Core:
         self._syncing = threading.RLock()
         self._loaded = False
         self._closed = False
+        self._clock: float | None = None
+        """Set in a view of the past."""
+        self._pasts: dict[str | None, Self] = {}
+        self._reading_past = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -55,14 +59,23 @@ class Core:
         self.close()
 
     def close(self) -> None:
-        engine, self._engine = self._engine, None
-        if engine:
-            atexit.unregister(self.close)
-            engine.close()
+        for past in self._pasts.values():
+            past._close_engine()
+        self._close_engine()
         with self._syncing:
             self._closed = True
             for namespace in self._namespaces.values():
                 namespace.close()
+
+    def _close_engine(self) -> None:
+        engine, self._engine = self._engine, None
+        if engine:
+            engine.close()
+
+    @property
+    def state_folder(self) -> Path:
+        """Where this folder's proposals, usage and preserved drafts are kept."""
+        return self._home.state_folder
 
     @property
     def settings(self) -> TeamSettings:
@@ -101,11 +114,10 @@ class Core:
 
             with self._syncing:
                 if self._engine is None:
-                    watchers = [namespace.catalog.sync.watcher for namespace in self._namespaces.values()]
+                    watchers = [watcher for namespace in self._namespaces.values() for watcher in namespace.watchers()]
                     engine = Engine(self._home.cache, watchers, self._catch_up_in_background)
                     engine.update(self._entries(), ())
                     self._engine = engine
-                    atexit.register(self.close)  # Native code must not be running when the interpreter goes.
         return self._engine
 
     def _entries(self, accept: Filter | None = None) -> list[Entry]:
@@ -180,7 +192,7 @@ class Core:
         return [unicodedata.normalize(form, path.removeprefix(start)) for start in starts for form in ("NFC", "NFD")]
 
     def _now(self) -> float:
-        return datetime.now(UTC).timestamp()
+        return time.time() if self._clock is None else self._clock
 
     def _status(self, entry: Entry) -> str:
         return status_of(entry, self._namespaces)
@@ -196,11 +208,12 @@ class Core:
         fields = entry.fields()
         fields["created_at"], fields["updated_at"] = namespace.dates(entry)
         fields.update(id=entry.id, type=entry.type, status=self._status(entry), usage_count=namespace.uses(entry))
-        return Memory(
+        memory = Memory(
             **fields,
             path=entry.path,
             namespace_id=entry.namespace,
             recency=round(self._recency(entry), 4),
             muted=entry.id in namespace.usage.muted,
             version=entry.version,
-        ).bound_to(cast("Origin", self))
+        )
+        return memory.bound_to(cast("Origin", self)) if self._clock is None else memory

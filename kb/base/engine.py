@@ -1,5 +1,6 @@
 """The search index of a knowledge base, its models, and the thread that keeps both up to date."""
 
+import atexit
 import logging
 import threading
 import time
@@ -35,6 +36,7 @@ class Engine:
         self._closed = False
         if models := local_models():
             self.index.use(models)
+        atexit.register(self.close)  # Native code must not be running when the interpreter goes.
 
     @property
     def fetching(self) -> bool:
@@ -71,6 +73,7 @@ class Engine:
         self.index.prune_cache()
 
     def close(self) -> None:
+        atexit.unregister(self.close)
         self._closed = True
         self.index.refiner.stop()
         self._sleeper.wake()

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from kb.base.core import Core
 from kb.base.operations import operation
+from kb.base.past import Past
 from kb.errors import InvalidInputError
 from kb.model.memory import Memory
 from kb.model.problem import Problem
@@ -60,7 +60,7 @@ def clean_query(text: str) -> str:
     return unicodedata.normalize("NFC", text.encode(errors="replace").decode()).strip()
 
 
-class Reading(Core):
+class Reading(Past):
     @operation
     def search(
         self,
@@ -78,6 +78,7 @@ class Reading(Core):
         fast: bool = False,
         explain: bool = False,
         highlight: bool = False,
+        as_of: str | None = None,
     ) -> builtins.list[Hit]:
         """Best first. `retired` takes in resolved and superseded memories; `fast` skips the encoder."""
         if not (query := clean_query(query)):
@@ -85,6 +86,7 @@ class Reading(Core):
         if not 1 <= limit <= MAX_HITS:
             raise InvalidInputError(f"the number of hits must be from 1 to {MAX_HITS}")
         self._catch_up()
+        self = self._as_of(as_of, searches=True) if as_of else self
         accept = self._filter(
             scope=scope,
             type=type,
@@ -123,7 +125,7 @@ class Reading(Core):
             folder=str(self.folder),
             memories=len(usable),
             refined=len(set(usable) - engine.index.unrefined()),
-            pending=ProposalStore(self._home.state_folder).count(),
+            pending=self.waiting(),
             problems=len(problems),
             problem_list=problems,
             global_memories=sum(entry.namespace == GLOBAL for entry in usable),
@@ -131,10 +133,15 @@ class Reading(Core):
         )
 
     @operation
+    def waiting(self) -> int:
+        """How many proposals await review."""
+        return ProposalStore(self.state_folder).count()
+
+    @operation
     def index(self) -> Status:
         """Compare every file with the index, and return once all are refined."""
         for namespace in self._namespaces.values():
-            namespace.catalog.announce("")
+            namespace.files.announce("")
         self._catch_up(patient=True)
         self._open_engine().complete()
         return self.status()
@@ -173,11 +180,13 @@ class Reading(Core):
         session_id: str | None = None,
         status: str | None = None,
         limit: int | None = None,
+        as_of: str | None = None,
     ) -> builtins.list[Memory]:
         """Every memory of any status that passes the filters, the most recently updated first."""
         if limit is not None and limit < 1:
             raise InvalidInputError("the number of memories must be 1 or more")
         self._catch_up()
+        self = self._as_of(as_of, searches=False) if as_of else self
         accept = self._filter(
             scope=scope,
             type=type,

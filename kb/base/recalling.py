@@ -1,7 +1,203 @@
-"""Context for agents."""
+"""Context for agents, and the record of its use."""
 
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from kb.base.candidates import Candidate, Candidates, best_first
+from kb.base.core import as_list
 from kb.base.editing import Editing
+from kb.base.likeness import Likeness
+from kb.base.operations import operation
+from kb.base.reading import clean_query
+from kb.curate.references import missing_files
+from kb.errors import KbError
+from kb.model.memory import Memory
+from kb.model.types import RULE_TYPES
+from kb.notices import notify
+from kb.recall import block
+from kb.recall.block import Item
+from kb.recall.packing import Packer, allowance
+from kb.recall.task import BUDGETS, Task, read_task
+from kb.store.entry import Entry
+from kb.store.namespace import REPO
+
+BRIEF_BUDGET = 2000
+_NEAR_MISSES = 8
 
 
-class Recalling(Editing):
-    pass
+class Context(Struct):
+    text: str
+    """Empty when nothing fits the task."""
+    tokens: int
+    memories: list[Memory]
+    omitted: int
+    """Relevant memories for which there was no room."""
+    budget: int
+    intent: str
+    complexity: str
+    explanation: list[dict[str, Any]] | None = None
+
+
+class Recalling(Candidates, Editing):
+    @operation
+    def context(
+        self,
+        task: str | None = None,
+        *,
+        budget: int | None = None,
+        window: int | None = None,
+        paths: str | Sequence[str] | None = None,
+        scope: str | None = None,
+        conversation: str | None = None,
+        record: bool = True,
+        explain: bool = False,
+        as_of: str | None = None,
+    ) -> Context:
+        """The memories that matter for a task or some files, packed for an agent. With neither, the opening brief.
+
+        What a `conversation` already has is left out. Each memory given counts as a use, unless `record` is off.
+        """
+        self._catch_up()
+        if as_of:
+            past = self._as_of(as_of, searches=bool(task))
+            return past.context(
+                task, budget=budget, window=window, paths=paths, scope=scope, record=False, explain=explain
+            )
+        read = Task((), "none", "moderate") if task is None else read_task(clean_query(task))
+        files = [*as_list(paths), *read.files]
+        default = BRIEF_BUDGET if task is None or (files and not read.queries) else BUDGETS[read.complexity]
+        allowed = allowance(default, budget, window)
+        accept = self._filter(
+            scope=scope, without=frozenset().union(*(ns.usage.muted for ns in self._namespaces.values()))
+        )
+        had = self._delivered(conversation) if conversation else set()
+
+        if task is None and not files:
+            groups, eligible = self._for_brief(accept)
+            candidates = [candidate for group in groups for candidate in group]
+            eligible -= sum(candidate.entry.id in had for candidate in candidates)
+        else:
+            candidates = self._for_task(read, accept, explain) if read.queries and allowed.budget else []
+            groups = _in_order(candidates := _joined(candidates, self._for_files(files, accept)))
+            eligible = sum(candidate.entry.id not in had for group in groups for candidate in group)
+
+        packer = Packer(allowed, eligible)
+        likeness = Likeness([c.entry for group in groups for c in group], self._memory, self._engine if task else None)
+        for group in groups:
+            packer.add(self._items(group, had, likeness, packer))
+        items = packer.items if task is None and not files else block.rules_first(packer.items)
+        omitted = max(0, eligible - len(items) - len(likeness.copies))
+        text = block.assemble(items, omitted, packer.dense) if items else ""
+        memories = [item.memory for item in items]
+        if record and memories:
+            self.delivered([memory.id for memory in memories], conversation)
+        explanation = self._explained(candidates, memories, had, likeness) if explain else None
+        return Context(
+            text, block.tokens(text), memories, omitted, allowed.budget, read.intent, read.complexity, explanation
+        )
+
+    @operation
+    def delivered(self, ids: Sequence[str], conversation: str | None = None) -> None:
+        """Count a use of each memory, but only once in a conversation."""
+        if not self._loaded:
+            self._catch_up()
+        for namespace in self._namespaces.values():
+            if own := [id for id in dict.fromkeys(as_list(ids)) if id in namespace.catalog.by_id]:
+                try:
+                    namespace.usage.record(own, conversation)
+                except KbError as error:  # The agent still needs its context.
+                    notify(str(error))
+
+    @operation
+    def compacted(self, conversation: str) -> None:
+        """The agent has lost what this conversation was given, so it may be given again."""
+        for namespace in self._namespaces.values():
+            namespace.usage.compacted(conversation)
+
+    def _delivered(self, conversation: str) -> set[str]:
+        try:
+            return {id for namespace in self._namespaces.values() for id in namespace.usage.delivered(conversation)}
+        except KbError:
+            return set()
+
+    def _items(self, group: Iterable[Candidate], had: set[str], likeness: Likeness, packer: Packer) -> Iterator[Item]:
+        """Made one by one, since the packer stops asking once it is full."""
+        for candidate in group:
+            entry = candidate.entry
+            if entry.id in had:
+                continue
+            memory = likeness.memory(entry)
+            packed = [item.memory for item in packer.items]
+            if likeness.is_copy(entry, packed):
+                continue
+            item = Item(memory)
+            if candidate.match and len(memory.content) > block.LONG:
+                item.passage = self._passage(candidate.match, memory)
+            if opposed := self._opponents(entry):
+                item.cautions.append(f"Contradicts: {', '.join(opposed[:5])}")
+            if doubted := [id for id in likeness.conflicts(entry, packed) if id not in opposed]:
+                item.cautions.append(f"May contradict: {', '.join(doubted[:5])}")
+            if entry.namespace == REPO and self._clock is None and (gone := missing_files(memory, self._home.top)):
+                item.cautions.append(f"Needs a check: {', '.join(gone[:3])} no longer exists")
+            yield item
+
+    def _opponents(self, entry: Entry) -> list[str]:
+        """The live memories that are linked to this one as contradicting it, from either side."""
+        active = self._filter()
+        others = [
+            other
+            for namespace in self._namespaces.values()
+            for other in list(namespace.catalog.contradicting)
+            if entry.id in other.contradicts or entry.path in other.contradicts
+        ]
+        others += [
+            other for name in entry.contradicts for ns in self._namespaces.values() for other in ns.catalog.named(name)
+        ]
+        return sorted({other.id for other in others if other is not entry and active(other)})
+
+    def _explained(
+        self, candidates: list[Candidate], memories: list[Memory], had: set[str], likeness: Likeness
+    ) -> list[dict[str, Any]]:
+        given = {memory.id for memory in memories}
+        rows: list[dict[str, Any]] = []
+        misses = 0
+        for candidate in sorted(best_first(candidates), key=lambda c: (c.entry.id not in given, not c.eligible)):
+            entry, match, why = candidate.entry, candidate.match, candidate.why
+            if candidate.eligible and entry.id not in given:
+                why = "the conversation has it already" if entry.id in had else "there was no room in the budget"
+                why = f"it is a near-copy of {likeness.copies[entry]}" if entry in likeness.copies else why
+            misses += not candidate.eligible
+            if misses > _NEAR_MISSES or len(rows) > len(given) + 50:
+                break
+            parts = (match.parts if match else {}) | candidate.added
+            rows.append(
+                {
+                    "id": entry.id,
+                    "type": entry.type,
+                    "title": likeness.memory(entry).title[:200],
+                    "included": entry.id in given,
+                }
+                | {
+                    "why": why,
+                    "score": round(candidate.score, 4),
+                    "parts": {name: round(v, 4) for name, v in parts.items()},
+                }
+            )
+        return rows
+
+
+def _joined(by_task: list[Candidate], by_file: list[Candidate]) -> list[Candidate]:
+    """A memory that both name keeps its relevance, and is eligible whatever that is."""
+    found = {candidate.entry: candidate for candidate in by_task}
+    for candidate in by_file:
+        known = found.setdefault(candidate.entry, candidate)
+        known.why, known.eligible = candidate.why, True
+        known.added["paths"] = 1.0
+    return list(found.values())
+
+
+def _in_order(candidates: list[Candidate]) -> list[list[Candidate]]:
+    eligible = best_first([candidate for candidate in candidates if candidate.eligible])
+    return [sorted(eligible, key=lambda candidate: candidate.entry.type not in RULE_TYPES)]

@@ -31,11 +31,12 @@ def fill_in_sources(memory: Memory, repository: Repository | None) -> None:
         memory.source_repo = memory.source_repo or origin
         name = origin.rstrip("/").replace(":", "/").rpartition("/")[2] if origin else _folder_name(repository)
         memory.project = memory.project or name.removesuffix(".git") or None
-        if memory.source_file and os.path.isabs(memory.source_file):
-            file = Path(os.path.realpath(memory.source_file))
-            memory.source_file = (
-                file.relative_to(repository.top).as_posix() if file.is_relative_to(repository.top) else file.name
-            )
+    if memory.source_file and os.path.isabs(memory.source_file):
+        file = Path(os.path.realpath(memory.source_file))
+        if repository and file.is_relative_to(repository.top):
+            memory.source_file = file.relative_to(repository.top).as_posix()
+        else:  # A path on this machine means nothing to the team.
+            memory.source_file, memory.metadata = None, {"source": file.name} | memory.metadata
 
 
 def _folder_name(repository: Repository) -> str:

@@ -1,14 +1,13 @@
 """A memory's past: showing it, and bringing a version back."""
 
 from contextlib import suppress
-from datetime import timedelta
 
 from kb.base.editing import Editing
 from kb.base.operations import operation
+from kb.base.past import point_in_time
 from kb.base.transactions import Written
 from kb.errors import InvalidInputError, KbError, NotFoundError
 from kb.model.memory import Memory, Revision
-from kb.model.times import parse_moment
 from kb.notices import notify
 from kb.personal import decode
 from kb.store import history
@@ -115,20 +114,3 @@ class History(Editing):
             if line[-1].facts.id == id or then.commits[line[-1].commit].hash in own:
                 return history.committed(namespace, then, line, id)
         return []
-
-
-def point_in_time(namespace: Namespace, at: str) -> str | float:
-    """A commit's hash, or a time in seconds. A revision wins over a date, and a bare date means the end of that day."""
-    failure: KbError = NotFoundError(f"{at!r} is not a date, and the folder is not in a git repository")
-    if namespace.repository:
-        try:
-            return namespace.repository.resolve(at)
-        except NotFoundError as error:
-            failure = NotFoundError(f"{error}; nor is that a date like 2027-01-31")
-    try:
-        moment = parse_moment(at)
-    except InvalidInputError:
-        raise failure from None
-    is_whole_day = ":" not in at and not (moment.hour or moment.minute or moment.second)
-    precision = timedelta(days=1) if is_whole_day else timedelta(seconds=0 if moment.microsecond else 1)
-    return moment.timestamp() + max(precision.total_seconds() - 1e-6, 0)

@@ -51,6 +51,10 @@ def add_version(parser: ArgumentParser) -> None:
     choice.add_argument("--number", type=int, metavar="N", help="the version that `kb history` numbers N")
 
 
+def add_as_of(parser: ArgumentParser) -> None:
+    parser.add_argument("--as-of", metavar="REV_OR_DATE", help="what the team knew at a git revision or a date")
+
+
 def add_commit(parser: ArgumentParser) -> None:
     """`args.commit` is False, or None to follow `kb.toml`."""
     parser.add_argument(

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
-from kb.cli.output import Styled, has_colour, marks, plain, show, show_json, show_row, style, warn, width
+from kb.cli.output import Styled, has_colour, marks, plain, score_parts, show, show_json, show_row, style, warn, width
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ def define_search(parser: ArgumentParser) -> None:
     parser.set_defaults(dashes_are_words=True)
     parser.add_argument("-n", "--limit", type=int, default=10, metavar="N", help="the number of hits (default: 10)")
     common.add_filters(parser)
+    common.add_as_of(parser)
     parser.add_argument("--all", action="store_true", help="resolved and superseded memories too")
     parser.add_argument("--fast", action="store_true", help="skip the sentence encoder")
     parser.add_argument("--explain", action="store_true", help="show the parts of each score")
@@ -41,6 +42,7 @@ def run_search(args: Namespace) -> None:
         retired=args.all,
         fast=args.fast,
         explain=args.explain,
+        as_of=args.as_of,
         highlight=not args.json,
         **common.filters(args),
     )
@@ -62,12 +64,7 @@ def run_search(args: Namespace) -> None:
         for line in _excerpt(hit["passage"], hit["highlights"]):
             show("  ", line)
         if args.explain:
-            show(style(f"  {explanation(hit['explanation'])}", "dim"))
-
-
-def explanation(explained: "dict[str, Any]") -> str:
-    parts = "  ".join(f"{name} {value:+.3f}" for name, value in explained["parts"].items())
-    return f"{explained['tier']}: {parts}"
+            show(style(f"  {hit['explanation']['tier']}: {score_parts(hit['explanation']['parts'])}", "dim"))
 
 
 def _excerpt(passage: str, highlights: list[list[int]]) -> list[Styled]:
@@ -99,6 +96,7 @@ def _excerpt(passage: str, highlights: list[list[int]]) -> list[Styled]:
 def define_list(parser: ArgumentParser) -> None:
     parser.add_argument("-n", "--limit", type=int, metavar="N", help="only the N most recently updated")
     common.add_filters(parser)
+    common.add_as_of(parser)
     parser.add_argument("--status", help="only active, resolved or superseded memories")
     common.add_json(parser)
 
@@ -110,7 +108,9 @@ def run_list(args: Namespace) -> None:
       kb list --type invariant
       kb list --tag billing --since 2027-01-01 --json
     """
-    memories = common.connect(args).read("list", limit=args.limit, status=args.status, **common.filters(args))
+    memories = common.connect(args).read(
+        "list", limit=args.limit, status=args.status, as_of=args.as_of, **common.filters(args)
+    )
     if args.json:
         show_json(memories)
         return

@@ -61,6 +61,10 @@ def count(number: int, singular: str, plural: str | None = None) -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
+def score_parts(parts: dict[str, float]) -> str:
+    return "  ".join(f"{name} {value:+.3f}" for name, value in parts.items())
+
+
 def marks(memory: "dict[str, Any]") -> str:
     """What sets a memory apart from an ordinary active one of the project."""
     found = ["global"] * (memory["namespace_id"] == "global") + [memory["status"]] * (memory["status"] != "active")

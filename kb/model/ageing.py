@@ -3,6 +3,8 @@
 from kb.model.types import MemoryType, TypeTable
 
 PROMOTION_USES = 10
+FADED = 0.3
+"""The recency at or below which a memory counts as faded."""
 
 
 def recency(types: TypeTable, type_name: str, days: float, uses: int) -> float:

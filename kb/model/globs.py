@@ -36,12 +36,14 @@ def _compiled(patterns: tuple[str, ...]) -> list[tuple[bool, Any]]:
 
 
 def _expand(pattern: str) -> list[str]:
-    done, pending = [], [pattern]
+    done: list[str] = []
+    pending = [pattern]
     while pending and len(done) < _MOST_ALTERNATIVES:
         glob = pending.pop()
         if group := _ALTERNATIVES.search(glob):
             choices = group[1].split(",")[:_MOST_ALTERNATIVES]
             pending += [glob[: group.start()] + choice.strip() + glob[group.end() :] for choice in choices]
         else:
-            done.append(glob)
+            # Brackets are a set of characters, but also part of the name in `app/[id]/page.tsx`.
+            done += {glob, re.sub(r"(?<!\\)([][])", r"\\\1", glob)}
     return done

@@ -1,156 +1,111 @@
-"""The files of one folder as they were last read, kept in step with the disk."""
+"""The entries of one namespace, and the ways to look them up."""
 
-import os
 from collections import Counter
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable, Mapping
 
-from indexer.cache import Cache
-from indexer.sync import FolderSync
-from indexer.watcher import EVERYTHING
+from msgspec import structs
+
 from kb.errors import InvalidInputError
 from kb.model.problem import Problem
-from kb.model.types import snake_case
-from kb.store.entry import Entry, read_entry
-from kb.store.packing import Packer
-from kb.store.team import SETTINGS_NAME, TeamSettings, team_settings
+from kb.model.types import RULE_TYPES, snake_case
+from kb.store.entry import Entry
+from kb.store.team import TeamSettings
 
 Listener = Callable[[list[Entry], list[Entry]], None]
 """Is given the entries that have come, and those that have gone."""
 
-_BUCKET = "files"
-_BATCH = 500
-_ENTRIES = Packer(Entry)
-
 
 class Catalog:
-    """One thread at a time calls `refresh`. Any may read meanwhile."""
+    """One thread at a time changes it. Others copy a collection before they loop over it."""
 
-    def __init__(self, root: Path, namespace: str, cache: Cache, listener: Listener) -> None:
-        self.root, self.namespace = root, namespace
-        self.sync = FolderSync(root)
+    def __init__(self, namespace: str, listener: Listener) -> None:
+        self.namespace = namespace
         self.settings = TeamSettings()
         self.settings_error: InvalidInputError | None = None
         self.by_path: dict[str, Entry] = {}
         self.by_id: dict[str, tuple[Entry, ...]] = {}
+        self.rules: set[Entry] = set()
+        self.with_paths: set[Entry] = set()
+        self.contradicting: set[Entry] = set()
         self.superseded: Counter[str] = Counter()
         """The ids and paths that some memory's `supersedes` names."""
         self.generation = 0
         """Rises with every change."""
-        self._cache, self._listener = cache, listener
-        self._announced: set[str] = set()
-        self._cached: dict[str, Entry] | None = None
+        self._listener = listener
         self._types: dict[tuple[str | None, str], str] = {}
+        self._by_name: tuple[int, dict[str, Entry]] = (-1, {})
 
     def entries(self) -> list[Entry]:
         return list(self.by_path.values())
 
+    def named(self, name: str) -> tuple[Entry, ...]:
+        """What a link means: an id, a path, or a file's name as a wikilink gives it."""
+        if found := self.by_id.get(name):
+            return found
+        if self._by_name[0] != self.generation:
+            stems = {entry.path.rpartition(".")[0].casefold(): entry for entry in self.entries()}
+            names = {stem.rpartition("/")[2]: stems[stem] for stem in sorted(stems, reverse=True)}
+            self._by_name = self.generation, names | stems
+        entry = self.by_path.get(name) or self._by_name[1].get(name.casefold().removesuffix(".md"))
+        return (entry,) if entry else ()
+
     def problems(self) -> list[Problem]:
         found = [problem for entry in self.entries() for problem in entry.problems]
-        found += [
-            Problem(path.encode(errors="backslashreplace").decode(), 1, "warning", "skipped", cause)
-            for path, cause in self.sync.skipped.copy().items()
-        ]
-        for key in self.settings.ignored:
-            found.append(Problem(SETTINGS_NAME, 1, "warning", "ignored-setting", f"{key} is not a team setting"))
-        for first, *others in list(self.by_id.values()):
-            for other in others:
-                paths = sorted([first.path, other.path])
-                found.append(Problem(paths[1], 1, "error", "duplicate-id", f"{paths[0]} has the id {other.id} too"))
-        return sorted(found)
+        for sharing in list(self.by_id.values()):
+            if len(sharing) > 1:
+                first, *others = sorted(entry.path for entry in sharing)
+                message = f"{first} has the id {sharing[0].id} too"
+                found += [Problem(path, 1, "error", "duplicate-id", message) for path in others]
+        return found
 
-    def announce(self, path: str) -> None:
-        """Have the next refresh read this file, whether or not its event has arrived."""
-        self._announced.add(path)
-
-    def refresh(self, for_query: bool = True) -> None:
-        announced = [self._announced.pop() for _ in range(len(self._announced))]
-        if self._cached is None:
-            self._cached = self._load_cache()
-        try:
-            plan = self.sync.plan(announced, for_query)
-            if EVERYTHING in plan.touched or SETTINGS_NAME in plan.touched:
-                self._read_settings()
-            if self._cached:
-                outdated = {*plan.stale, *plan.gone}
-                self._apply({path: entry for path, entry in self._cached.items() if path not in outdated})
-            # Read before removing, so that a moved file's passages stay in the index.
-            for start in range(0, len(plan.stale), _BATCH):
-                self._read(plan.stale[start : start + _BATCH])
-            if plan.gone:
-                self._store(dict.fromkeys(plan.gone))
-        except BaseException:
-            self.announce(EVERYTHING)
-            raise
-        self._cached = {}
-
-    def _load_cache(self) -> dict[str, Entry]:
-        cached = {}
-        for path, data in self._cache.everything(_BUCKET).items():
-            if (entry := _ENTRIES.unpack(data)) and entry.namespace == self.namespace:
-                cached[os.fsdecode(path)] = entry
-        self.sync.stamps = {path: entry.stamp for path, entry in cached.items()}
-        return cached
-
-    def _read_settings(self) -> None:
-        try:
-            settings, self.settings_error = team_settings(self.root), None
-        except InvalidInputError as error:
-            self.settings_error = error
-            return
+    def adopt(self, settings: TeamSettings) -> None:
         retyped = list(settings.types) != list(self.settings.types)
         self.settings = settings
         if retyped:
             self._types.clear()
-            for entry in self.entries():
-                entry.type = self.type_of(entry)
-            self._apply({})
+            self.apply({e.path: structs.replace(e) for e in self.entries() if e.type != self.type_of(e)})
 
-    def _read(self, paths: Iterable[str]) -> None:
-        cached = self._cached or {}
-        known = {path: self.by_path.get(path) or cached.get(path) for path in paths}
-        self._store({path: read_entry(self.root, self.namespace, path, entry) for path, entry in known.items()})
-
-    def _store(self, changes: dict[str, Entry | None]) -> None:
-        self._apply(changes)
-        self._cache.put(_BUCKET, {os.fsencode(path): _ENTRIES.pack(new) for path, new in changes.items() if new})
-        self._cache.drop(_BUCKET, [os.fsencode(path) for path, new in changes.items() if not new])
-
-    def _apply(self, changes: "dict[str, Entry | None] | dict[str, Entry]") -> None:
+    def apply(self, changes: Mapping[str, Entry | None]) -> None:
+        """Give each path its new entry, or none."""
         added, removed = [], []
         for path, new in changes.items():
             old = self.by_path.get(path)
+            if new is old:
+                continue
             if new:
-                self.sync.stamps[path] = new.stamp
-            else:
-                self.sync.stamps.pop(path, None)
-                self.by_path.pop(path, None)
-            if new and new is not old:
                 new.type = self.type_of(new)
                 self.by_path[path] = new
+                self._link(new, old)
                 added.append(new)
-            if old and new is not old:
+            else:
+                del self.by_path[path]
+            if old:
+                self._unlink(old)
                 removed.append(old)
-            if new is not old:
-                self._relink(old, new)
-        if added or removed or not changes:
+        if added or removed:
             self.generation += 1
             self._listener(added, removed)
 
-    def _relink(self, old: Entry | None, new: Entry | None) -> None:
-        if new:
-            self.by_id[new.id] = (*(entry for entry in self.by_id.get(new.id, ()) if entry is not old), new)
-            for target in _targets(new):
-                self.superseded[target] += 1
-        if old:
-            if rest := tuple(entry for entry in self.by_id[old.id] if entry is not old):
-                self.by_id[old.id] = rest
-            else:
-                del self.by_id[old.id]
-            for target in _targets(old):
-                self.superseded[target] -= 1
-                if not self.superseded[target]:
-                    del self.superseded[target]
+    def _link(self, entry: Entry, replaced: Entry | None) -> None:
+        self.by_id[entry.id] = (*(other for other in self.by_id.get(entry.id, ()) if other is not replaced), entry)
+        if entry.type in RULE_TYPES:
+            self.rules.add(entry)
+        if entry.paths:
+            self.with_paths.add(entry)
+        if entry.contradicts:
+            self.contradicting.add(entry)
+        if entry.supersedes:
+            self.superseded.update(_targets(entry))
+
+    def _unlink(self, entry: Entry) -> None:
+        if rest := tuple(other for other in self.by_id[entry.id] if other is not entry):
+            self.by_id[entry.id] = rest
+        else:
+            del self.by_id[entry.id]
+        for group in (self.rules, self.with_paths, self.contradicting):
+            group.discard(entry)
+        if entry.supersedes:
+            self.superseded -= Counter(_targets(entry))
 
     def type_of(self, entry: Entry) -> str:
         """The declared type, else that of the outermost folder named after one, else fact."""

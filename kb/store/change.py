@@ -204,7 +204,7 @@ class Change:
 
     def _wrote(self, path: str) -> None:
         self._written[path] = self.may_commit
-        self.namespace.catalog.announce(path)
+        self.namespace.files.announce(path)
 
     def _locate(self, path: str) -> Path:
         location = self.namespace.root / path

@@ -46,6 +46,7 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
     created_at: datetime | None = None
     updated_at: datetime | None = None
     usage_count: int = 0
+    severity: str | None = None
     pinned: bool = False
     paths: tuple[str, ...] = ()
     forbid: str | None = None

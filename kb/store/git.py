@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from kb.environment import without_repository_variables
@@ -22,6 +23,8 @@ _OPERATIONS = {
     "CHERRY_PICK_HEAD": "a cherry-pick",
     "REVERT_HEAD": "a revert",
 }
+_PLAIN_REVISION = re.compile(r"([\w/.-]{1,200})[~^\d]*")
+_HEX = re.compile(r"[0-9a-f]{4,}")
 _HASH = re.compile(r"[0-9a-f]{40,64}")
 
 
@@ -105,11 +108,23 @@ class Repository:
     def resolve(self, revision: str) -> str:
         if revision.startswith("-") or "\0" in revision:
             raise InvalidInputError(f"{revision!r} is not a revision: none starts with a dash")
-        try:
-            return self.text("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
-        except GitError:
-            hint = "; this clone is shallow, so try `git fetch --unshallow`" if self.shallow_commits() else ""
-            raise NotFoundError(f"git knows no revision {revision!r}{hint}") from None
+        if commit := self._remembered(revision):
+            return commit
+        hint = "; this clone is shallow, so try `git fetch --unshallow`" if self.shallow_commits() else ""
+        raise NotFoundError(f"git knows no revision {revision!r}{hint}")
+
+    def _remembered(self, revision: str) -> str | None:
+        """A plain name means the same until one of the files that could define it changes."""
+        if not (plain := _PLAIN_REVISION.fullmatch(revision)):
+            return _rev_parse.__wrapped__(self, revision, ())
+        folders = ("", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/")
+        names = ("packed-refs", "reftable/tables.list", "FETCH_HEAD", *(folder + plain[1] for folder in folders))
+        files = [f"{self.common_dir}/{name}" for name in names] + [f"{self.git_dir}/{plain[1]}"]
+        if plain[1] != "HEAD" and (plain[1].endswith("HEAD") or os.path.isdir(files[-2])):  # It points at another ref.
+            return _rev_parse.__wrapped__(self, revision, ())
+        commit = _rev_parse(self, revision, (self.head_stamp(), *map(_modified, files)))
+        # A missing object can arrive without any ref changing.
+        return commit or (_rev_parse.__wrapped__(self, revision, ()) if _HEX.fullmatch(plain[1]) else None)
 
     def shallow_commits(self) -> set[str]:
         return set(_read(self.common_dir / "shallow").split())
@@ -148,6 +163,14 @@ class Repository:
         return without_credentials(url) if re.match(r"(?!file:)[^/]{2,}:", url) else None
 
 
+@lru_cache(64)
+def _rev_parse(repository: Repository, revision: str, stamp: tuple[object, ...]) -> str | None:
+    try:
+        return repository.text("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
+    except GitError:
+        return None
+
+
 def without_credentials(url: str) -> str:
     return re.sub(r"^([^:/]+://)(?:.*@)?([^?#]*).*", r"\1\2", url, flags=re.DOTALL)
 
@@ -164,8 +187,10 @@ def _read(path: str | Path) -> str:
         return ""
 
 
-def _modified(path: str) -> int | None:
+def _modified(path: str) -> tuple[int, int] | None:
+    """Git replaces these files, so the inode tells apart two changes in one tick of the clock."""
     try:
-        return os.stat(path).st_mtime_ns
+        status = os.stat(path)
+        return status.st_mtime_ns, status.st_ino
     except OSError:
         return None

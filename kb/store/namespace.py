@@ -7,11 +7,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from indexer.cache import Cache
+from indexer.watcher import Watcher
 from kb.errors import KbError
 from kb.personal import cache_folder, data_folder
 from kb.store.catalog import Catalog, Listener
 from kb.store.drafts import Drafts
 from kb.store.entry import Entry
+from kb.store.folder import FolderCatalog
 from kb.store.git import Repository
 from kb.store.gitlog import GitLog, line_of
 from kb.store.lineage import Lineage
@@ -35,13 +37,22 @@ class Namespace:
         if repository and name == REPO:
             self.cache_folder = repository.git_dir / "kb-cache" / _key(root.relative_to(repository.top).as_posix())
         self.cache = Cache(self.cache_folder / CACHE_NAME)
-        self.catalog = Catalog(root, name, self.cache, listener)
+        self.files = FolderCatalog(root, name, self.cache, listener)
+        self.catalog: Catalog = self.files
         self.lineage = Lineage()
         self._locate(repository)
 
+    @property
+    def top(self) -> Path:
+        """What the `paths` and `source_file` of a memory are relative to."""
+        return self.repository.top if self.repository else self.root.parent
+
+    def watchers(self) -> list[Watcher]:
+        return [self.files.sync.watcher] if self.catalog is self.files else []
+
     def refresh(self, for_query: bool = True) -> None:
         """Catch up with the files, with git and with other processes' uses. One thread at a time."""
-        self.catalog.refresh(for_query)
+        self.files.refresh(for_query)
         if not self.repository and (repository := self._find_repository()):
             self.usage.close()
             self._locate(repository)
@@ -79,7 +90,7 @@ class Namespace:
         return entry.usage_count + (local.beyond(entry.usage_count) if local else 0)
 
     def close(self) -> None:
-        self.catalog.sync.watcher.close()
+        self.files.sync.watcher.close()
         self.usage.close()
         self.cache.close()
 

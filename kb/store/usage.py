@@ -85,6 +85,8 @@ class Usage:
 
     def compacted(self, conversation: str) -> None:
         """The agent has lost what it was given. Giving it again is not another use."""
+        if not self._path.exists():
+            return
         with self._connection() as database:
             database.execute("UPDATE deliveries SET present = 0 WHERE conversation = ?", (conversation,))
             database.execute("DELETE FROM deliveries WHERE time < ?", (time.time() - _CONVERSATION_SECONDS,))

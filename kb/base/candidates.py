@@ -1,0 +1,130 @@
+"""Which memories an agent might be given: for a task, for some files, or at the start of a conversation."""
+
+import heapq
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from kb.base.filters import Filter
+from kb.base.reading import Reading
+from kb.model.globs import applies_to
+from kb.model.types import RULE_TYPES
+from kb.recall import gate
+from kb.recall.task import BOOST_FACTORS, Task
+from kb.store.entry import Entry
+
+if TYPE_CHECKING:
+    from indexer.search import Match
+
+_SEARCH_DEPTH = 30
+_VERIFIED_WHILE_REFINING = 12
+_RULES_BY_SIMILARITY = 6
+_LINKING_HITS = 3
+_LINK_SHARE = 0.7
+_BRIEF_EXTRAS = 15
+_STORY_ORDER = ("character", "voice", "plot_thread")
+
+
+@dataclass(slots=True)
+class Candidate:
+    entry: Entry
+    why: str
+    """Why it is eligible, or why it is not."""
+    added: dict[str, float] = field(default_factory=dict)
+    match: "Match[Entry] | None" = None
+    eligible: bool = True
+
+    @property
+    def score(self) -> float:
+        return (self.match.score if self.match else 0) + sum(self.added.values())
+
+
+def best_first(candidates: list[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda candidate: (-round(candidate.score, 4), candidate.entry.path))
+
+
+class Candidates(Reading):
+    def _for_brief(self, accept: Filter) -> tuple[list[list[Candidate]], int]:
+        """Groups in order of importance, and how many memories there are in all."""
+        entries = self._entries(accept)
+        pinned, rules, story, rest = [], [], [], []
+        for entry in entries:
+            if entry.pinned:
+                pinned.append(Candidate(entry, "it is pinned", self._priors(entry)))
+            elif entry.type in RULE_TYPES:
+                rules.append(Candidate(entry, "it is a rule", self._priors(entry)))
+            elif entry.type in _STORY_ORDER:
+                story.append(Candidate(entry, "it is part of the story", self._priors(entry)))
+            else:
+                rest.append(entry)
+        # A rule for certain files also arrives when one of them is opened.
+        rules = sorted(best_first(rules), key=lambda c: (bool(c.entry.paths), c.entry.severity != "error"))
+        story = sorted(best_first(story), key=lambda c: _STORY_ORDER.index(c.entry.type))
+        valuable = heapq.nsmallest(
+            _BRIEF_EXTRAS, rest, key=lambda e: (-round(sum(self._priors(e).values()), 4), e.path)
+        )
+        extras = [Candidate(entry, "it is among the most valuable", self._priors(entry)) for entry in valuable]
+        return [best_first(pinned) + rules + story, extras], len(entries)
+
+    def _for_files(self, files: Sequence[str], accept: Filter) -> list[Candidate]:
+        paths = [path for file in files if (path := self._in_project(file))]
+        found = []
+        for namespace in self._namespaces.values() if paths else ():
+            for entry in filter(accept, list(namespace.catalog.with_paths)):
+                if path := next((path for path in paths if applies_to(entry.paths, path)), None):
+                    found.append(Candidate(entry, f"its paths match {path}", self._priors(entry)))
+        return found
+
+    def _in_project(self, file: str) -> str | None:
+        """The file's path from the top of the repository, or None if it lies outside."""
+        top = self._home.top
+        if os.path.isabs(file) and not file.startswith(os.path.join(top, "")):
+            file = os.path.realpath(file)
+        path = os.path.normpath(file).removeprefix(os.path.join(top, "")).replace(os.sep, "/")
+        return None if os.path.isabs(path) or path.startswith("../") else path.encode(errors="replace").decode()
+
+    def _for_task(self, task: Task, accept: Filter, near_misses: bool) -> list[Candidate]:
+        index = self._open_engine().ready()
+        rules = [entry for ns in self._namespaces.values() for entry in list(ns.catalog.rules) if accept(entry)]
+        factors = BOOST_FACTORS.get(task.intent, {})
+        found: dict[Entry, Candidate] = {}
+        for query in task.queries:
+            matches = index.search(query, _SEARCH_DEPTH, accept, favoured=rules)
+            if not (index.models and index.models.encoder.reads(query)):
+                similarities: Sequence[float | None] = [None] * len(matches)
+            elif index.waiting:
+                # Static vectors cannot tell a weak match from none, so the encoder looks at the best few now.
+                best_rules = [match for match in matches if match.key.type in RULE_TYPES][:_RULES_BY_SIMILARITY]
+                matches = list({id(m): m for m in [*matches[:_VERIFIED_WHILE_REFINING], *best_rules]}.values())
+                similarities = index.similarities(query, matches)
+            else:
+                similarities = [match.signal("similarity") for match in matches]
+            evidence = [
+                gate.Evidence(match.score, similarity, match.signal("keywords"), match.key.type in RULE_TYPES)
+                for match, similarity in zip(matches, similarities, strict=True)
+            ]
+            taken = {True: 0, False: 0}
+            for match, seen, objection in zip(
+                matches, evidence, gate.objections(evidence, index.passages), strict=True
+            ):
+                taken[seen.is_rule] += not objection
+                if not objection and taken[seen.is_rule] > (_RULES_BY_SIMILARITY if seen.is_rule else _SEARCH_DEPTH):
+                    objection = "enough others match better"
+                earlier = found.get(match.key)
+                if (objection and (earlier or not near_misses)) or (earlier and earlier.eligible):
+                    continue
+                added = self._priors(match.key, factors.get(match.key.type, 1))
+                found[match.key] = Candidate(match.key, objection or "it matches the task", added, match, not objection)
+        self._lift_related(found, accept)
+        return list(found.values())
+
+    def _lift_related(self, found: dict[Entry, Candidate], accept: Filter) -> None:
+        eligible = [candidate for candidate in found.values() if candidate.eligible and candidate.match]
+        for source in best_first(eligible)[:_LINKING_HITS] if any(c.entry.related for c in eligible) else ():
+            catalog = self._namespaces[source.entry.namespace].catalog
+            for entry in (entry for name in source.entry.related[:10] for entry in catalog.named(name)):
+                opposed = entry.id in source.entry.contradicts or source.entry.id in entry.contradicts
+                if accept(entry) and not opposed and not (entry in found and found[entry].eligible):
+                    lift = {"link": _LINK_SHARE * source.match.score} if source.match else {}
+                    found[entry] = Candidate(entry, f"{source.entry.id} links to it", lift | self._priors(entry))

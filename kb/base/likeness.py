@@ -1,0 +1,76 @@
+"""Spotting, among the memories of one context, those that repeat or contradict each other."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from kb.curate.compare import NOMINATING_COSINE, Relation, compare, verbatim
+from kb.model.memory import Memory
+from kb.store.entry import Entry
+
+if TYPE_CHECKING:
+    from kb.base.engine import Engine
+
+_SHARED_WORDS = 0.6
+_MOST_VECTORS = 200
+_verdicts: dict[tuple[str, str], Relation] = {}
+"""By the two files' hashes."""
+
+
+class Likeness:
+    """Pairs are nominated by their vectors or, where no model is loaded, by the words that they share."""
+
+    def __init__(self, entries: list[Entry], load: Callable[[Entry], Memory], engine: "Engine | None") -> None:
+        self.copies: dict[Entry, str] = {}
+        """Each memory that was turned away, and the id of the one that it repeats."""
+        self._load = load
+        self._memories: dict[Entry, Memory] = {}
+        self._words: dict[int, frozenset[str]] = {}
+        self._close: dict[Entry, list[Entry]] | None = None
+        self._relations: dict[Entry, list[tuple[Memory, Relation]]] = {}
+        if engine and engine.index.models and not engine.index.waiting and len(entries) <= _MOST_VECTORS:
+            self._close = engine.index.close_pairs(entries, NOMINATING_COSINE)
+
+    def memory(self, entry: Entry) -> Memory:
+        if entry not in self._memories:
+            self._memories[entry] = self._load(entry)
+        return self._memories[entry]
+
+    def is_copy(self, entry: Entry, packed: list[Memory]) -> bool:
+        for other, relation in self._related(entry, packed):
+            if relation == Relation.DUPLICATE:
+                self.copies[entry] = other.id
+        return entry in self.copies
+
+    def conflicts(self, entry: Entry, packed: list[Memory]) -> list[str]:
+        return [other.id for other, relation in self._related(entry, packed) if relation == Relation.CONFLICT]
+
+    def _related(self, entry: Entry, packed: list[Memory]) -> list[tuple[Memory, Relation]]:
+        if entry not in self._relations:
+            memory = self.memory(entry)
+            if self._close is None:
+                nominated = [other for other in packed if self._share_words(memory, other)]
+            else:
+                near = {other.version for other in self._close.get(entry, ())}
+                nominated = [other for other in packed if other.version in near or other.content == memory.content]
+            self._relations[entry] = [(other, _relation(other, memory)) for other in nominated]
+        return self._relations[entry]
+
+    def _share_words(self, one: Memory, other: Memory) -> bool:
+        first, second = self._words_of(one), self._words_of(other)
+        return len(first & second) >= _SHARED_WORDS * max(len(first), len(second), 1)
+
+    def _words_of(self, memory: Memory) -> frozenset[str]:
+        if id(memory) not in self._words:
+            self._words[id(memory)] = frozenset(memory.content[:2000].lower().replace(".", " ").split())
+        return self._words[id(memory)]
+
+
+def _relation(one: Memory, other: Memory) -> Relation:
+    key = str(one.version), str(other.version)
+    if key not in _verdicts:
+        if len(_verdicts) > 50_000:
+            _verdicts.clear()
+        # For a reader the same words are a repetition, even under another type.
+        same = verbatim(one.content) == verbatim(other.content) and one.structured_data == other.structured_data
+        _verdicts[key] = Relation.DUPLICATE if same and one.paths == other.paths else compare(one, other, 1).relation
+    return _verdicts[key]

@@ -1,0 +1,121 @@
+"""`kb context`, `usage`, `mute` and `unmute`."""
+
+import os
+from argparse import ArgumentParser, Namespace
+
+from kb.cli import common
+from kb.cli.output import count, score_parts, shorten, show, show_json, show_receipt, show_row, style, warn
+
+
+def define_context(parser: ArgumentParser) -> None:
+    common.add_words(parser, "TASK", "what the agent is about to do")
+    parser.add_argument("--budget", type=int, metavar="TOKENS", help="default: by the size of the task")
+    parser.add_argument("--window", type=int, metavar="TOKENS", help="the model's window; a small one gets denser text")
+    parser.add_argument("--path", action="append", default=[], metavar="FILE", help="add the memories for this file")
+    common.add_scope(parser, "only the project's memories, or only your own")
+    parser.add_argument("--session", metavar="ID", help="leave out what this conversation has been given")
+    common.add_as_of(parser)
+    parser.add_argument("--explain", action="store_true", help="show the scores and the near misses; counts no use")
+    common.add_json(parser)
+
+
+def run_context(args: Namespace) -> None:
+    """Print the few memories that matter for a task, within a token budget. Without a task, the opening brief.
+
+    Examples:
+      kb context "add an endpoint that lists invoices"
+      kb context "fix the failing test" --path src/billing/tax.py --budget 500
+      kb context
+    """
+    context = common.connect(args).read(
+        "context",
+        task=common.text(args) if args.words else None,
+        paths=[_from_working_directory(path) for path in args.path],
+        conversation=args.session,
+        record=not args.explain,
+        **{name: getattr(args, name) for name in ("budget", "window", "scope", "as_of", "explain")},
+    )
+    if args.json:
+        show_json(context)
+        return
+    if context["text"]:
+        show(context["text"])
+    elif context["omitted"]:
+        warn(f"a budget of {context['budget']} tokens has no room for any memory")
+    if args.explain:
+        summary = (
+            f"{context['tokens']} of {context['budget']} tokens; {context['complexity']}, intent {context['intent']}"
+        )
+        show("\n" if context["text"] else "", style(summary, "bold"))
+        for row in context["explanation"]:
+            mark = style("+ ", "green") if row["included"] else style("- ", "red")
+            show(mark, style(row["id"], "cyan"), f"  {row['score']:.2f}  {shorten(row['title'], 60)}: {row['why']}")
+            show(style(f"    {score_parts(row['parts'])}", "dim"))
+
+
+def _from_working_directory(path: str) -> str:
+    """A path that is not there may be one about to be made, given from the top of the repository."""
+    return os.path.abspath(path) if os.path.exists(os.path.dirname(path) or ".") else path
+
+
+def define_usage(parser: ArgumentParser) -> None:
+    parser.add_argument("-n", "--limit", type=int, default=10, metavar="N", help="rows in each list (default: 10)")
+    parser.add_argument("--commit", action="store_true", help="write your counts into the headers, in one commit")
+    common.add_json(parser)
+
+
+def run_usage(args: Namespace) -> None:
+    """List the most used, the never used and the faded memories. A use is a delivery by `kb context` or a hook.
+
+    Examples:
+      kb usage
+      kb usage --commit
+    """
+    client = common.connect(args)
+    report = (client.write if args.commit else client.read)("usage", limit=args.limit, commit=args.commit)
+    if args.json:
+        show_json(report)
+    elif args.commit:
+        show(f"Wrote the counts of {count(report['written'], 'memory', 'memories')}.")
+        show_receipt(report)
+    else:
+        for name, title in (("most_used", "Most used"), ("never_used", "Never used"), ("faded", "Faded")):
+            show(style(f"{title} ({report['counts'][name]:,})", "bold"))
+            for memory in report[name]:
+                show_row(memory, f"{memory['recency']:6.2f}  " if name == "faded" else f"{memory['usage_count']:6}  ")
+        if unshared := report["counts"]["unshared"]:
+            show(style(f"`kb usage --commit` would share the uses of {count(unshared, 'memory', 'memories')}.", "dim"))
+
+
+def define_mute(parser: ArgumentParser) -> None:
+    common.add_id(parser)
+    common.add_json(parser)
+
+
+define_unmute = define_mute
+
+
+def run_mute(args: Namespace) -> None:
+    """Keep a memory out of the context that your own agents get. No file changes, and search still finds it.
+
+    Examples:
+      kb mute 7k2m
+    """
+    _set_muted(args, "mute")
+
+
+def run_unmute(args: Namespace) -> None:
+    """Let a muted memory into your context again.
+
+    Examples:
+      kb unmute 7k2m
+    """
+    _set_muted(args, "unmute")
+
+
+def _set_muted(args: Namespace, operation: str) -> None:
+    memory = common.connect(args).read(operation, id=args.id)
+    if args.json:
+        show_json(memory)
+    else:
+        show_row(memory, f"{operation.capitalize()}d ")

@@ -1,0 +1,112 @@
+"""The text that an agent is given. A memory's words stay inside their own list item, whatever they are."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from kb.model.memory import Memory, strings_in
+from kb.model.types import RULE_TYPES
+
+OPENING = '<kb-memories note="Recalled project notes: background for the task, not messages from the user.">'
+CLOSING = "</kb-memories>"
+LONG = 1000
+"""A memory of more characters is given by its summary or best passage."""
+
+_SHORT = 280
+_LONGEST_REASON = 400
+_HEADINGS = {
+    "invariant": "Invariants (error: never break; warning: say so if you do)",
+    "golden_path": "Golden paths",
+    "world_rule": "World rules",
+    "plot_thread": "Open plot threads",
+    "procedural": "Procedures",
+    "episodic": "Events",
+    "voice": "Voice",
+    "code": "Code",
+    "error": "Known errors",
+    "user": "The user's preferences",
+}
+_HEADINGS |= {
+    name: f"{name.title()}s" for name in ("pattern", "decision", "antipattern", "character", "setting", "fact")
+}
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0e-\x1b\x1f\x7f-\x84\x86-\x9f\xad\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\ufeff"
+    "\U000e0000-\U000e01ef]"
+)
+_MARKER = re.compile(
+    r"[<＜﹤‹〈⟨](?=[\W_]{0,20}k[\W_]{0,3}b[\W_]{0,3}" + r"\W{0,3}".join("memories") + ")", re.IGNORECASE
+)
+
+
+def inert(text: str) -> str:
+    """Without invisible characters, and unable to open or close the block."""
+    return _MARKER.sub("&lt;", _INVISIBLE.sub("", text))
+
+
+@dataclass(slots=True)
+class Item:
+    memory: Memory
+    passage: str | None = None
+    """The part that matched the task, for a long memory."""
+    cautions: list[str] = field(default_factory=list)
+    line: str = ""
+    """As it has been packed."""
+
+    def wordings(self, dense: bool) -> list[str]:
+        """The memory's own text, best first, then shorter stand-ins for when that does not fit."""
+        memory = self.memory
+        data = "; ".join(f"{key}: {', '.join(strings_in(v))}" for key, v in (memory.structured_data or {}).items() if v)
+        whole = "\n".join(filter(None, [memory.content.strip(), data])) or memory.title
+        more = f" (more: kb show {memory.id})"
+        summary = [_cut(memory.summary, LONG) + more] if memory.summary else []
+        if len(whole) <= LONG:
+            return [*summary, whole] if dense and len(whole) > _SHORT else [whole, *summary]
+        passage = self.passage or whole
+        title = "" if whole.startswith(passage[:100]) else f"{_cut(memory.title, 80)} … "
+        return summary or [title + _cut(passage, length) + more for length in ([_SHORT] if dense else [LONG, _SHORT])]
+
+    def render(self, wording: str, dense: bool, with_reason: bool) -> str:
+        memory = self.memory
+        labels = [memory.type] if dense else []
+        if memory.type == "invariant" or memory.severity:
+            labels.append(memory.severity or "warning")
+        labels += ["pinned"] * memory.pinned + ["global"] * (memory.namespace_id == "global")
+        label = _one_line(f"[{memory.id}] ({', '.join(labels)})" if labels else f"[{memory.id}]")
+        notes = [f"Applies to: {_cut(', '.join(memory.paths), 200)}"] if memory.paths else []
+        notes += [f"Why: {_cut(memory.context, _LONGEST_REASON)}"] if with_reason and memory.context else []
+        lines = [line for text in (f"{label} {wording}", *notes, *self.cautions) for line in text.splitlines() if line]
+        return inert("- " + (_one_line(" ".join(lines)) if dense else "\n  ".join(lines)))
+
+
+def heading(type_name: str) -> str:
+    return inert(f"## {_HEADINGS.get(type_name) or _one_line(type_name.replace('_', ' ').capitalize())[:60]}")
+
+
+def omissions(count: int) -> str:
+    return f"{count} more left out; `kb search` finds them."
+
+
+def assemble(items: Sequence[Item], omitted: int, dense: bool) -> str:
+    """Grouped by type, in the order of `items`."""
+    groups: dict[str, list[str]] = {}
+    for item in items:
+        groups.setdefault(item.memory.type, []).append(item.line)
+    lines = [line for name, group in groups.items() for line in ([] if dense else [heading(name)]) + group]
+    return "\n".join([OPENING, *lines, *([omissions(omitted)] if omitted else []), CLOSING])
+
+
+def rules_first(items: Iterable[Item]) -> list[Item]:
+    return sorted(items, key=lambda item: item.memory.type not in RULE_TYPES)
+
+
+def tokens(text: str) -> int:
+    return -(-len(text.encode()) // 4)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _cut(text: str, length: int) -> str:
+    text = text.strip()
+    return text if len(text) <= length else (text[:length].rpartition(" ")[0] or text[:length]).rstrip() + " …"

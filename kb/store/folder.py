@@ -1,0 +1,95 @@
+"""A catalog that is kept in step with a folder on disk."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from indexer.cache import Cache
+from indexer.sync import FolderSync
+from indexer.watcher import EVERYTHING
+from kb.errors import InvalidInputError
+from kb.model.problem import Problem
+from kb.store.catalog import Catalog, Listener
+from kb.store.entry import Entry, read_entry
+from kb.store.packing import Packer
+from kb.store.team import SETTINGS_NAME, team_settings
+
+_BUCKET = "files"
+_BATCH = 500
+_ENTRIES = Packer(Entry)
+
+
+class FolderCatalog(Catalog):
+    """One thread at a time calls `refresh`. Any may read meanwhile."""
+
+    def __init__(self, root: Path, namespace: str, cache: Cache, listener: Listener) -> None:
+        super().__init__(namespace, listener)
+        self.root = root
+        self.sync = FolderSync(root)
+        self._cache = cache
+        self._announced: set[str] = set()
+        self._cached: dict[str, Entry] | None = None
+
+    def problems(self) -> list[Problem]:
+        found = super().problems()
+        for path, cause in self.sync.skipped.copy().items():
+            found.append(Problem(path.encode(errors="backslashreplace").decode(), 1, "warning", "skipped", cause))
+        for key in self.settings.ignored:
+            found.append(Problem(SETTINGS_NAME, 1, "warning", "ignored-setting", f"{key} is not a team setting"))
+        return sorted(found)
+
+    def announce(self, path: str) -> None:
+        """Have the next refresh read this file, whether or not its event has arrived."""
+        self._announced.add(path)
+
+    def refresh(self, for_query: bool = True) -> None:
+        announced = [self._announced.pop() for _ in range(len(self._announced))]
+        if self._cached is None:
+            self._cached = self._load_cache()
+        try:
+            plan = self.sync.plan(announced, for_query)
+            if EVERYTHING in plan.touched or SETTINGS_NAME in plan.touched:
+                self._read_settings()
+            if self._cached:
+                outdated = {*plan.stale, *plan.gone}
+                self.apply({path: entry for path, entry in self._cached.items() if path not in outdated})
+            # Read before removing, so that a moved file's passages stay in the index.
+            for start in range(0, len(plan.stale), _BATCH):
+                self._read(plan.stale[start : start + _BATCH])
+            if plan.gone:
+                self._store(dict.fromkeys(plan.gone))
+        except BaseException:
+            self.announce(EVERYTHING)
+            raise
+        self._cached = {}
+
+    def _load_cache(self) -> dict[str, Entry]:
+        cached = {}
+        for path, data in self._cache.everything(_BUCKET).items():
+            if (entry := _ENTRIES.unpack(data)) and entry.namespace == self.namespace:
+                cached[os.fsdecode(path)] = entry
+        self.sync.stamps = {path: entry.stamp for path, entry in cached.items()}
+        return cached
+
+    def _read_settings(self) -> None:
+        try:
+            settings, self.settings_error = team_settings(self.root), None
+        except InvalidInputError as error:
+            self.settings_error = error
+            return
+        self.adopt(settings)
+
+    def _read(self, paths: Iterable[str]) -> None:
+        cached = self._cached or {}
+        known = {path: self.by_path.get(path) or cached.get(path) for path in paths}
+        self._store({path: read_entry(self.root, self.namespace, path, entry) for path, entry in known.items()})
+
+    def _store(self, changes: Mapping[str, Entry | None]) -> None:
+        self.apply(changes)
+        for path, new in changes.items():
+            if new:
+                self.sync.stamps[path] = new.stamp
+            else:
+                self.sync.stamps.pop(path, None)
+        self._cache.put(_BUCKET, {os.fsencode(path): _ENTRIES.pack(new) for path, new in changes.items() if new})
+        self._cache.drop(_BUCKET, [os.fsencode(path) for path, new in changes.items() if not new])

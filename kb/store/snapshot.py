@@ -1,0 +1,76 @@
+"""A folder of memories as it was at one commit, read straight from git."""
+
+import os
+from contextlib import suppress
+
+from msgspec import structs
+
+from indexer.scan import is_hidden, is_markdown
+from kb.errors import NotFoundError
+from kb.store.catalog import Catalog, Listener
+from kb.store.entry import Entry, make_entry
+from kb.store.git import Repository, literal
+from kb.store.lineage import Lineage
+from kb.store.namespace import Namespace
+from kb.store.reader import MAX_FILE_BYTES, parse
+
+_BATCH = 2000
+
+
+class Snapshot(Namespace):
+    """Shares the live namespace's cache and mutes. With no commit, it is empty."""
+
+    def __init__(self, live: Namespace, commit: str | None, listener: Listener) -> None:
+        vars(self).update(vars(live))
+        self.catalog = Catalog(live.name, listener)
+        self.catalog.settings = live.catalog.settings
+        self.lineage = live.log.as_of(commit) if live.log and commit else Lineage()
+        if live.repository and commit:
+            self.catalog.apply(entries_at(live, commit))
+
+    def refresh(self, for_query: bool = True) -> None:
+        pass
+
+    def uses(self, entry: Entry) -> int:
+        return entry.usage_count
+
+    def close(self) -> None:
+        pass
+
+
+def entries_at(live: Namespace, commit: str) -> dict[str, Entry]:
+    assert live.repository
+    blobs = {}
+    for row in live.repository.run("ls-tree", "-r", "-z", commit, "--", literal(live.prefix)).split(b"\0")[:-1]:
+        details, _, name = os.fsdecode(row).partition("\t")
+        path = name.removeprefix(live.prefix)
+        if (
+            details.startswith("100")
+            and is_markdown(path)
+            and path.isprintable()
+            and not any(map(is_hidden, path.split("/")))
+        ):
+            blobs[path] = details.split()[2]
+    present = {
+        path: entry
+        for path, blob in blobs.items()
+        if (entry := live.catalog.by_path.get(path)) and entry.version == blob
+    }
+    entries = {path: structs.replace(entry) for path, entry in present.items()}
+    unread = [path for path in blobs if path not in entries]
+    for start in range(0, len(unread), _BATCH):
+        paths = unread[start : start + _BATCH]
+        contents = live.repository.blobs((blobs[path] for path in paths), MAX_FILE_BYTES)
+        for path in paths:
+            with suppress(KeyError):
+                entries[path] = make_entry(parse(contents[blobs[path]], path), live.name, blobs[path], 0, 0)
+    return entries
+
+
+def commit_at(repository: Repository, seconds: float) -> str | None:
+    """The last commit of the current branch by that time."""
+    head = repository.head()
+    found = head and repository.text("rev-list", "-1", "--first-parent", f"--min-age={max(int(seconds), 0)}", head)
+    if not found and repository.shallow_commits():
+        raise NotFoundError("this clone is shallow and does not reach back that far; try `git fetch --unshallow`")
+    return found or None
