@@ -31,8 +31,10 @@ def test_a_near_copy_is_merged_named_in_the_reply_and_can_be_undone(project):
     assert [hit["id"] for hit in project.json("search", "deep")] == [first["id"]]
     assert project.git("status", "--porcelain") == ""
 
-    project.kb(*re.search(r"To undo: kb (.*)", reply)[1].split())
+    project.kb(*re.search(r"To undo: kb (restore \w+)", reply)[1].split())
     assert (project.memories / first["path"]).read_text().replace("usage_count: 1\n", "") == before
+    apart = project.json("save", LATE, "--type", "pattern", "--no-merge")
+    assert (apart["outcome"], apart["similar"]) == ("created", [first["id"]])
 
 
 def test_a_conflict_is_saved_and_the_command_shown_supersedes_the_old_memory(project):
@@ -96,6 +98,14 @@ def test_a_secret_is_refused_even_on_the_way_into_a_memory_that_may_hold_one(bas
         base.save("Deploy with the bot account", context="password = hunter" + "2x9!")
 
 
+def test_without_a_model_equal_texts_merge_and_conflicts_are_found(project, tmp_path):
+    offline = {"KB_MODEL_DIR": str(tmp_path / "none"), "HF_HUB_OFFLINE": "1", "KB_DAEMON": "off"}
+    texts = (EARLY, EARLY, LATE, "Never use early returns")
+    saved = [project.json("save", text, **offline) for text in texts]
+    assert [each["outcome"] for each in saved] == ["created", "merged", "created", "created"]
+    assert saved[2]["similar"] and len(saved[3]["conflicts"]) == 2
+
+
 def test_writers_that_save_one_text_at_once_make_one_file(project, base):
     with KnowledgeBase(project.memories) as other, ThreadPoolExecutor(4) as pool:
         outcomes = list(pool.map(lambda each: each.save(EARLY).outcome, [base, other] * 3))
@@ -134,6 +144,14 @@ def test_dedup_keeps_two_different_reasons_and_leaves_faulty_files_alone(project
     assert files(project) == ["a.md", "c.md", "d.md"]
 
 
+def test_dedup_spares_notes_that_are_linked_by_name_or_hold_only_a_template(project, base):
+    for name, text in {"Jazz": "![[Albums]]", "Soul": "![[Albums]]", "a": EARLY, "b": EARLY, "c": "See [[b]]"}.items():
+        project.write(f"{name}.md", text)
+    project.commit()
+    result = base.dedup(apply=True)
+    assert (len(files(project)), [pair.newer.path for pair in result.similar]) == (5, ["b.md"])
+
+
 def test_many_copies_become_one(project, base):
     for number in range(40):
         project.write(f"copy{number:02}.md", EARLY)
@@ -145,7 +163,7 @@ def test_many_copies_become_one(project, base):
 
 def test_linking_a_pair_as_related_silences_it(base):
     ids = [base.save(text).memory.id for text in ("CI runs on Jenkins", "CI runs on Buildkite")]
-    assert len(base.dedup().conflicts) == 1
+    assert [[pair.older.id, pair.newer.id] for pair in base.dedup().conflicts] == [ids]
     base.link(ids[0], "related", ids[1])
     assert base.dedup().conflicts == []
 

@@ -1,12 +1,13 @@
 """Duplicates, conflicts and merges among stored memories."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, structs
 
 from kb.base.core import as_list
-from kb.base.matching import DUPLICATE, RELATION_ORDER, SIMILAR, Match
+from kb.base.matching import CONFLICT, DUPLICATE, RELATION_ORDER, SIMILAR, Match
 from kb.base.operations import operation, to_json
 from kb.base.saving import Saving
 from kb.base.transactions import Written
@@ -14,6 +15,7 @@ from kb.errors import InvalidInputError
 from kb.model.memory import RETIRED, Memory
 from kb.store.commits import Receipt
 from kb.store.entry import Entry
+from kb.store.gitlog import line_of
 
 if TYPE_CHECKING:
     from kb.store.change import Change
@@ -68,14 +70,14 @@ class Curating(Saving):
         """Find duplicates and conflicts in one namespace. With `apply`, merge the duplicates in one commit."""
         self._catch_up(patient=True)
         scope = self._scope(scope or self._home.name)
-        pairs = self._pairs(scope=scope, similar=not apply)
+        pairs = self._sparing_linked_files(self._pairs(scope=scope, similar=not apply))
         merged: list[Pair] = []
         receipt = None
         if apply:
             if duplicates := [pair for pair in pairs if pair.relation == DUPLICATE]:
                 with self._writing(scope, commit) as change:
                     merged, receipt = self._merge_all(change, duplicates), change.receipt
-            pairs = self._pairs(scope=scope, similar=True)
+            pairs = self._sparing_linked_files(self._pairs(scope=scope, similar=True))
         duplicates, conflicts, similar = ([p for p in pairs if p.relation == wanted] for wanted in RELATION_ORDER)
         return Deduplication(
             duplicates=duplicates, conflicts=conflicts, similar=similar, merged=merged, receipt=receipt
@@ -101,29 +103,57 @@ class Curating(Saving):
             return Written(outcome="merged", memory=self._reread(change, kept.path), receipt=change.receipt)
 
     def _pairs(
-        self, entries: Iterable[Entry] | None = None, scope: str | None = None, similar: bool = False
+        self,
+        entries: Iterable[Entry] | None = None,
+        scope: str | None = None,
+        similar: bool = False,
+        *,
+        fetch: bool = True,
     ) -> list[Pair]:
         """The duplicates and conflicts that these entries, or all, have in one namespace. Each pair comes once.
 
         Linking two memories as `related` says that a person has looked at them and wants both.
         """
+        from kb.curate.merging import has_own_words
+
         is_active = self._filter(scope=scope or self._home.name)
         chosen = self._entries(is_active) if entries is None else filter(is_active, entries)
         pairs: dict[frozenset[str | None], Pair] = {}
         for entry in sorted(chosen, key=lambda entry: entry.path):
             memory = self._memory(entry)
-            matches = self._matches(memory, is_active, similar)
-            matches = [m for m in matches if m.memory.id not in memory.related and memory.id not in m.memory.related]
+            if not has_own_words(memory.content):
+                continue
+            found = [self._pair(match, memory) for match in self._matches(memory, is_active, similar, fetch=fetch)]
+            found = [p for p in found if p.older.id not in p.newer.related and p.newer.id not in p.older.related]
             # Twenty copies are nineteen pairs with the first, not a pair for every two.
-            copies = [match for match in matches if match.relation == DUPLICATE]
-            first = min(copies, key=lambda match: _age(match.memory), default=None)
-            for match in matches:
-                is_wanted = match is first if match.relation == DUPLICATE else similar or match.relation != SIMILAR
-                if is_wanted and not (match.relation == DUPLICATE and entry.problems):
-                    older, newer = sorted((match.memory, memory), key=_age)
-                    pair = Pair(relation=match.relation, reason=match.reason, older=older, newer=newer)
-                    pairs.setdefault(frozenset((older.path, newer.path)), pair)
+            copies = [pair for pair in found if pair.relation == DUPLICATE and not entry.problems]
+            first = min(copies, key=self._ages, default=None)
+            for pair in found:
+                if pair is first or pair.relation == CONFLICT or (similar and pair.relation == SIMILAR):
+                    pairs.setdefault(frozenset((pair.older.path, pair.newer.path)), pair)
         return list(pairs.values())
+
+    def _pair(self, match: Match, memory: Memory) -> Pair:
+        older, newer = sorted((match.memory, memory), key=self._age)
+        return Pair(relation=match.relation, reason=match.reason, older=older, newer=newer)
+
+    def _ages(self, pair: Pair) -> list[tuple[float, float, str]]:
+        return [self._age(pair.older), self._age(pair.newer)]
+
+    def _age(self, memory: Memory) -> tuple[float, float, str]:
+        """Dates are whole seconds, so the order of the commits breaks a tie."""
+        namespace = self._namespaces[memory.namespace_id]
+        entry = namespace.catalog.by_path.get(str(memory.path))
+        line = line_of(namespace.lineage, entry) if entry else []
+        return memory.created_at.timestamp(), line[0].commit if line else math.inf, str(memory.path)
+
+    def _sparing_linked_files(self, pairs: list[Pair]) -> list[Pair]:
+        """A `[[link]]` in a body names a file, and would break if that file went."""
+        linked = {_note_name(link) for entry in self._entries() for link in entry.related}
+        for pair in pairs:
+            if pair.relation == DUPLICATE and _note_name(str(pair.newer.path)) in linked:
+                pair.relation, pair.reason = SIMILAR, f"{pair.reason}, but other notes link to {pair.newer.path}"
+        return pairs
 
     def _merge_all(self, change: "Change", duplicates: list[Pair]) -> list[Pair]:
         """Each pair is judged again as it then stands, since an earlier merge may have reworded one of the two."""
@@ -132,7 +162,7 @@ class Curating(Saving):
         change.preserve(self._memory(by_path[path]) for path in involved if path in by_path)
         merged: list[Pair] = []
         gone_to: dict[str, str] = {}
-        for pair in sorted(duplicates, key=lambda pair: (_age(pair.older), _age(pair.newer))):
+        for pair in sorted(duplicates, key=self._ages):
             keep, drop = (by_path.get(_last(gone_to, str(memory.path))) for memory in (pair.older, pair.newer))
             if keep and drop and keep is not drop and not drop.problems:
                 dropped = self._memory(drop)
@@ -159,8 +189,8 @@ class Curating(Saving):
                 change.update(self._memory(entry), changes)
 
 
-def _age(memory: Memory) -> tuple[float, str]:
-    return memory.created_at.timestamp(), str(memory.path)
+def _note_name(path: str) -> str:
+    return path.rpartition("/")[2].casefold().removesuffix(".md")
 
 
 def _last(successors: dict[str, str], name: str) -> str:

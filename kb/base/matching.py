@@ -17,10 +17,11 @@ DUPLICATE, CONFLICT, SIMILAR = RELATION_ORDER = "duplicate", "conflict", "simila
 
 _MOST_COPIES = 20
 _MOST_COMPARED = 8
-_MOST_ENCODED = 3
+_MOST_ENCODED = 2
+_LONGEST_ENCODED = 4096
 _SIMILAR_OVERLAP = 0.5
 _BRIEF = 400
-"""Past this many characters, reading and encoding a text is costly, so only a near copy is worth it."""
+"""Past this many characters, comparing is costly, so only a near copy under the same heading is worth it."""
 _NEAR_COPY = 0.9
 
 
@@ -47,7 +48,7 @@ class Matching(Editing):
     def _on_change(self, added: list[Entry], removed: list[Entry]) -> None:
         super()._on_change(added, removed)
         if (index := self._overlaps) is not None:
-            _take_in(index, added)
+            take_in(index, added)
             for entry in removed:
                 index.remove(entry)
             if index.removed > len(index) + 100:
@@ -59,7 +60,7 @@ class Matching(Editing):
 
         if self._overlaps is None:
             index: OverlapIndex[Entry] = OverlapIndex()
-            _take_in(index, sorted(self._entries(), key=lambda entry: entry.path))
+            take_in(index, sorted(self._entries(), key=lambda entry: entry.path))
             self._overlaps = index
         return self._overlaps
 
@@ -68,9 +69,20 @@ class Matching(Editing):
             return self._overlap_index().copies(memory.content, accept, _MOST_COPIES)
 
     def _matches(
-        self, memory: Memory, accept: Callable[[Entry], bool] | None = None, similar: bool = True
+        self,
+        memory: Memory,
+        accept: Callable[[Entry], bool] | None = None,
+        similar: bool = True,
+        *,
+        fetch: bool = True,
+        index: "OverlapIndex[Entry] | None" = None,
     ) -> list[Match]:
-        """Among the active memories: duplicates first, then conflicts, then, if wanted, those that are only similar."""
+        """Among the active memories: duplicates first, then conflicts, then, if wanted, those that are only similar.
+
+        `fetch=False` is for reports, never for merging: a missing model is not downloaded, and the words alone decide.
+        """
+        from kb.curate.compare import LONGEST_COMPARED
+
         if memory.status in RETIRED or not memory.content.strip():
             return []
         is_active = accept or self._filter()
@@ -80,65 +92,69 @@ class Matching(Editing):
             return not is_itself and entry.id not in memory.supersedes and is_active(entry)
 
         with self._syncing:
-            candidates = dict.fromkeys(self._copies(memory, is_other), 1.0)
-            candidates |= self._overlap_index().nearest(memory.content, is_other, _MOST_COMPARED)
+            index = self._overlap_index() if index is None else index
+            candidates = dict.fromkeys(index.copies(memory.content, is_other, _MOST_COPIES), 1.0)
+            if len(memory.content) <= LONGEST_COMPARED:
+                candidates |= index.nearest(memory.content, is_other, _MOST_COMPARED)
         matches = []
         for rank, (entry, share) in enumerate(candidates.items()):
             may_be_similar = similar and rank < _MOST_ENCODED and share >= _SIMILAR_OVERLAP
-            if _is_worth_comparing(memory, entry, share) and (match := self._match(entry, memory, may_be_similar)):
+            if _is_worth_comparing(memory, entry) and (match := self._match(entry, memory, may_be_similar, fetch)):
                 matches.append(match)
         return sorted(matches, key=lambda match: RELATION_ORDER.index(match.relation))
 
-    def _match(self, entry: Entry, new: Memory, may_be_similar: bool = False) -> Match | None:
-        from kb.curate.compare import NOMINATING_COSINE, Relation, compare
+    def _match(self, entry: Entry, new: Memory, may_be_similar: bool = False, fetch: bool = True) -> Match | None:
+        from kb.curate.compare import Relation, compare
 
         old = self._memory(entry)
         verdict = compare(old, new, cosine=1.0)  # The words go first, because they are cheaper than the encoder.
-        relation, reason = str(verdict.relation), verdict.reason
         if verdict.relation is Relation.CONFLICT:
-            return Match(relation=CONFLICT, reason=reason, memory=old)
+            return Match(relation=CONFLICT, reason=verdict.reason, memory=old)
         if verdict.relation is Relation.DISTINCT:
-            if not may_be_similar or self._cosine(old, new) <= NOMINATING_COSINE:
-                return None
-            relation = SIMILAR
-        elif self._cosine(old, new, fetch=True) <= NOMINATING_COSINE:
-            relation, reason = SIMILAR, "alike in words, but not close enough to merge"
+            is_similar = may_be_similar and self._are_close(old, new, fetch=False)
+            return Match(relation=SIMILAR, reason=verdict.reason, memory=old) if is_similar else None
+        are_close = self._are_close(old, new, fetch)
+        if are_close is None and fetch:
+            doubt = "alike in words, but there is no model to confirm it"
+        elif are_close is False:
+            doubt = "alike in words, but not close enough to merge"
         elif old.namespace_id != new.namespace_id:
-            relation, reason = SIMILAR, "one is the project's and one is your own"
+            doubt = "one is the project's and one is your own"
         elif entry.problems:
-            relation, reason = SIMILAR, f"{entry.path} has a fault, which `kb lint` shows"
-        return Match(relation=relation, reason=reason, memory=old, is_less_precise=verdict.new_is_more_precise)
+            doubt = f"{entry.path} has a fault, which `kb lint` shows"
+        else:
+            precise = verdict.new_is_more_precise
+            return Match(relation=DUPLICATE, reason=verdict.reason, memory=old, is_less_precise=precise)
+        return Match(relation=SIMILAR, reason=doubt, memory=old)
 
-    def _cosine(self, old: Memory, new: Memory, fetch: bool = False) -> float:
-        """Without a model, 1 for equal texts and 0 for any others."""
-        from kb.curate.compare import verbatim
+    def _are_close(self, old: Memory, new: Memory, fetch: bool) -> bool | None:
+        """Whether the encoder nominates the pair. None if there is no model to ask."""
+        from kb.curate.compare import NOMINATING_COSINE, verbatim
 
         if verbatim(old.content) == verbatim(new.content):
-            return 1.0
+            return True
         from kb.models import local_models
 
         models = local_models() or (self._open_engine().ready(refine=False).models if fetch else None)
         if not models:
-            return 0.0
-        one, other = (_vector(models.encoder, memory.content[:4096]) for memory in (old, new))
-        return float(one @ other)
+            return None
+        one, other = (_vector(models.encoder, memory.content[:_LONGEST_ENCODED]) for memory in (old, new))
+        return float(one @ other) > NOMINATING_COSINE
 
 
-def _take_in(index: "OverlapIndex[Entry]", entries: list[Entry]) -> None:
+def take_in(index: "OverlapIndex[Entry]", entries: list[Entry]) -> None:
     for entry in entries:
         if entry.usable and (content := entry.fields()["content"]).strip():
             index.add(entry, content)
 
 
-def _is_worth_comparing(memory: Memory, entry: Entry, share: float) -> bool:
+def _is_worth_comparing(memory: Memory, entry: Entry) -> bool:
     from kb.curate.overlap import overlap, roots
 
-    if len(memory.content) <= _BRIEF or share == 1:
+    if len(memory.content) <= _BRIEF or len(content := entry.fields()["content"]) <= _BRIEF:
         return True
-    content = entry.fields()["content"]
-    return len(content) <= _BRIEF or (
-        share >= _NEAR_COPY and overlap(roots(content), roots(memory.content)) >= _NEAR_COPY
-    )
+    headings = {text[:_BRIEF].partition("\n")[0].rstrip() for text in (content, memory.content) if text.startswith("#")}
+    return len(headings) < 2 and overlap(roots(content), roots(memory.content)) >= _NEAR_COPY
 
 
 @lru_cache(maxsize=2048)

@@ -64,9 +64,13 @@ class Saving(Matching):
         project: str | None = None,
         session_id: str | None = None,
         allow_secret: bool | None = None,
+        merge: bool = True,
         commit: bool | None = None,
     ) -> Saved:
-        """Save a text, or a `Memory` whose fields the other arguments override. A stored `Memory` is updated."""
+        """Save a text, or a `Memory` whose fields the other arguments override. A stored `Memory` is updated.
+
+        A restatement is merged into the memory that it restates, unless `merge` is False.
+        """
         given = {
             "type": type,
             "tags": tags and as_list(tags),
@@ -98,7 +102,7 @@ class Saving(Matching):
         memory = self._checked_as_new(memory)
         fill_in_sources(memory, self._home.repository if self._home.name == REPO else None)
         with self._writing(memory.namespace_id, commit) as change:
-            return self._admit(change, memory)
+            return self._admit(change, memory, merge=merge)
 
     def _default_scope(self, memory: Memory) -> str:
         return GLOBAL if memory.type == MemoryType.USER or memory.namespace_id == GLOBAL else REPO
@@ -108,7 +112,7 @@ class Saving(Matching):
             raise InvalidInputError("there is no text to save")
         return structs.replace(memory, **self._checked(memory, {"supersedes": memory.supersedes}))
 
-    def _admit(self, change: "Change", memory: Memory, *, once: bool = False) -> Saved:
+    def _admit(self, change: "Change", memory: Memory, *, once: bool = False, merge: bool = True) -> Saved:
         """Store a checked memory in the change's namespace. Every new memory comes in through here.
 
         With `once`, a wording that is stored already changes nothing, and the outcome is `unchanged`.
@@ -119,7 +123,7 @@ class Saving(Matching):
             return Saved(outcome="unchanged", memory=known, receipt=change.receipt)
         if any(memory.id in namespace.catalog.by_id for namespace in self._namespaces.values()):
             raise InvalidInputError(f"a memory with the id {memory.id} exists already")
-        if matches and matches[0].relation == DUPLICATE:
+        if merge and matches and matches[0].relation == DUPLICATE:
             kept = matches[0].memory
             self._absorb(change, kept, memory, matches[0].is_less_precise, max(now(), kept.updated_at))
             return Saved.of("merged", self._reread(change, kept.path), change, matches)

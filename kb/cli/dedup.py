@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _GROUPS = (
     ("merged", "Merged", "To undo one: kb restore {older} && kb restore {newer}"),
     ("duplicates", "Duplicate", "To merge them all in one commit: kb dedup --apply"),
-    ("conflicts", "Conflict", "If one replaces the other: kb link {newer} supersedes {older}"),
+    ("conflicts", "Conflict", "If the second replaces the first: kb link {newer} supersedes {older}"),
     ("similar", "Similar", "If they say the same: kb merge {older} {newer}"),
 )
 

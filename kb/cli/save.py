@@ -23,6 +23,9 @@ def define_save(parser: ArgumentParser) -> None:
     parser.add_argument("--project", help="default: the repository's name")
     parser.add_argument("--source-tool", metavar="TOOL", help="default: the agent that runs this, else cli")
     parser.add_argument("--session", "--session-id", dest="session_id", metavar="ID", help="default: $KB_SESSION_ID")
+    parser.add_argument(
+        "--no-merge", dest="merge", action="store_false", help="write a new file even if it is a repeat"
+    )
     common.add_commit(parser)
 
 
@@ -48,7 +51,7 @@ def run_save(args: Namespace) -> None:
         pinned=args.pin,
         **{
             name: getattr(args, name)
-            for name in ("scope", "supersedes", "project", "source_tool", "session_id", "commit")
+            for name in ("scope", "supersedes", "project", "source_tool", "session_id", "merge", "commit")
         },
         **common.fields(args),
     )
@@ -60,9 +63,9 @@ def show_saved(result: "dict[str, Any]", as_json: bool) -> None:
     memory, matches = result["memory"], result["matches"]
     if result["outcome"] == "merged" and not as_json:
         before, *matches = matches
-        show("Merged into ", style(memory["id"], "cyan"), f"  {memory['path']} (no new file: {before['reason']})")
+        show("Merged into ", style(memory["id"], "cyan"), f" ({before['reason']}); no new file")
         _show_text("now says" if memory["content"] != before["memory"]["content"] else "says", memory)
-        show(style(f"  To undo: kb restore {memory['id']}", "dim"))
+        show(style(f"  To undo: kb restore {memory['id']} (then `kb save --no-merge` keeps both)", "dim"))
         show_receipt(result)
     else:
         updated = "Resolved" if memory["status"] == "resolved" else "Updated"

@@ -16,6 +16,7 @@ _MEANS = frozenset(map(key_of, vocabulary.MEANS))
 _MEASURING = frozenset(map(key_of, vocabulary.MEASURING))
 _MEASURES = _UNITS | _MEASURING
 _ATTRIBUTES = frozenset(map(key_of, vocabulary.ATTRIBUTES))
+_COUNTED = _UNITS | {"time"}
 _RULING = frozenset(map(key_of, vocabulary.RULING))
 _OPERATORS = frozenset(("<", ">", "<=", ">=", "==", "!="))
 _ROOT = 5
@@ -32,6 +33,8 @@ def disagreement(old: list[Statement], new: list[Statement]) -> str | None:
     if not old_only and not new_only and len(old) == len(new) > 1 and _is_sequence(old):
         return "the same steps in another order" if list(map(_gist, old)) != list(map(_gist, new)) else None
     is_brief = len(old) == len(new) == 1
+    if not is_brief:
+        old_only, new_only = (list(filter(_is_prose, statements)) for statements in (old_only, new_only))
     for one, other in product(old_only, new_only):
         if (is_brief or len(_topic(one.claim) & _topic(other.claim)) > 1) and (found := _clash(one, other)):
             return found
@@ -45,6 +48,11 @@ def _gist(statement: Statement) -> tuple[str, ...]:
 def _unshared(statements: list[Statement], others: list[Statement]) -> list[Statement]:
     shared = set(map(_gist, others))
     return [statement for statement in statements if _gist(statement) not in shared]
+
+
+def _is_prose(statement: Statement) -> bool:
+    """Two examples of code differ without disagreeing."""
+    return not any(word.kind is Kind.NAME and ("(" in word.text or "\n" in word.text) for word in statement.written)
 
 
 def _is_sequence(statements: list[Statement]) -> bool:
@@ -116,7 +124,7 @@ def _changed_value(old: Statement, one: list[Word], other: list[Word], changes: 
     # A second swap makes another subject: "Access tokens last 1 hour", "Refresh tokens last 7 days".
     if any(edit.old and edit.new for edit in others) or sum(len(_topic(e.old + e.new)) for e in others) > len(rest) / 2:
         return None
-    if len(values) > 1 and (not all(map(_is_quantity, values)) or _numbers_the_subject(values[0], one)):
+    if len(values) > 1 and not (all(map(_is_quantity, values)) and _is_measure(values[0], one)):
         return None
     return str(values[0])
 
@@ -151,9 +159,9 @@ def _is_value(edit: Edit, statement: Statement, words: list[Word]) -> bool:
     return named or (has_one_value and len(edit.old) == len(edit.new) == 1 and not after)
 
 
-def _numbers_the_subject(edit: Edit, words: list[Word]) -> bool:
-    """As in "Worker 1 listens on 8001", but not in "Retry 3 times within 5 minutes"."""
-    return edit.position == 1 and words[0].key not in _MEASURING and not {*keys(words[2:3])} & {*_UNITS, "time"}
+def _is_measure(edit: Edit, words: list[Word]) -> bool:
+    """As in "retry 3 times", but not in "worker 3 listens", where the number says which worker is meant."""
+    return not _COUNTED.isdisjoint(keys(words[edit.position : edit.position + len(edit.old) + 1]))
 
 
 def _follows_choosing(before: list[Word]) -> bool:

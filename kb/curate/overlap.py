@@ -30,7 +30,7 @@ def roots(text: str) -> frozenset[str]:
     """The first letters of each word, which inflection leaves alone. A very short text needs its common words too."""
     every = frozenset(_ROOT.findall(text.lower()))
     telling = frozenset(root.removesuffix("s") for root in every - _COMMON)
-    return telling if len(telling) > 2 else telling | every & _COMMON
+    return telling if len(telling) > 1 else telling | every & _COMMON
 
 
 def overlap(one: frozenset[str], other: frozenset[str]) -> float:

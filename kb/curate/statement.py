@@ -25,6 +25,7 @@ _TYPOGRAPHY = str.maketrans("‘’“”，：；！？（）、", "''\"\",:;!?
 _DECORATION = frozenset({"-", "–", "—", "#", "##", "###", "•"})
 _BASE_FORMS = {form: forms[0] for forms in vocabulary.IRREGULAR for form in forms}
 _MARKERS = dict.fromkeys(vocabulary.REASONS, "reason") | dict.fromkeys(vocabulary.REJECTIONS, "rejected")
+_PHRASE_STARTS = frozenset(phrase.split()[0] for phrase in (*_MARKERS, *vocabulary.PHRASES))
 
 
 class Kind(Enum):
@@ -119,14 +120,21 @@ def _words(text: str) -> Iterator[Word]:
         if code := chunk["block"] or chunk["code"]:
             words = [Word(code, code.rstrip(), Kind.NUMBER if code.isdigit() else Kind.NAME)]
         else:
-            words = [_END] if chunk["end"] else list(_chunk_words(chunk[0], is_first))
+            words = [_END] if chunk["end"] else _remembered_words(chunk[0], is_first)
         yield from words
         is_first = words[-1] is _END if words else is_first
+
+
+@lru_cache(maxsize=8192)
+def _remembered_words(chunk: str, is_first: bool) -> list[Word]:
+    return list(_chunk_words(chunk, is_first))
 
 
 def _chunk_words(chunk: str, is_first: bool) -> Iterator[Word]:
     parts = _PUNCTUATED.fullmatch(chunk)
     core, after = (parts[2], parts[3]) if parts else (chunk, "")
+    closing = min(core.count("(") - core.count(")"), len(after) - len(after.lstrip(")")))
+    core += ")" * closing  # The brackets of a call belong to it.
     if core in _DECORATION and (is_first or core != "#"):
         yield _PAUSE if is_first or core != "-" else Word(core, core, Kind.NAME)
     elif not core and chunk not in (".", ",", '"', "(", ")", "''", ":"):
@@ -177,7 +185,7 @@ def _plain_word(text: str, is_first: bool) -> Word:
 
 
 def _phrase_at(words: list[Word], start: int, phrases: dict[str, str]) -> tuple[str, int] | None:
-    for length in (3, 2, 1):
+    for length in (3, 2, 1) if words[start].text.lower() in _PHRASE_STARTS else ():
         phrase = " ".join(word.text.lower() for word in words[start : start + length])
         if phrase in phrases and start + length <= len(words):
             return phrases[phrase], length
