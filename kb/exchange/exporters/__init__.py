@@ -1,0 +1,1 @@
+"""Writes memories in the forms that other tools read."""

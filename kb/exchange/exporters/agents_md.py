@@ -1,0 +1,63 @@
+"""The managed block of AGENTS.md or CLAUDE.md, for agents that have no hooks."""
+
+import codecs
+import re
+from collections.abc import Iterable
+
+from kb.errors import InvalidInputError
+from kb.exchange.exporters.text import is_standing, list_item, shared
+from kb.exchange.managed import BEGIN, END, managed_lines
+from kb.model.memory import Memory
+
+MAX_RULE_BYTES = 8000
+"""Codex reads 32 KiB of AGENTS.md in all, and most of that belongs to the file's authors."""
+
+INSTRUCTIONS = """\
+## Team memory
+
+This project keeps what it has learned in kb. `kb export agents-md` rewrites this block, so do not edit it.
+
+- Before a task, run `kb context "<the task>"` and follow what it prints. Add `--path FILE` for each file you will edit.
+- When you learn something that will matter again, run `kb propose "<the learning>" --type <type>`. A person reviews it.
+"""
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_CODECS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+
+
+def with_block(original: bytes, memories: Iterable[Memory]) -> tuple[bytes, int, int]:
+    """The file with its block added or renewed and every other byte kept, and the rules listed and left out."""
+    bom = next((bom for bom in _CODECS if original.startswith(bom)), b"")
+    codec = _CODECS.get(bom, "utf-8")
+    try:
+        text = original[len(bom) :].decode(codec, "surrogateescape" if codec == "utf-8" else "strict")
+    except UnicodeError:
+        raise InvalidInputError("not valid UTF-16 text; save it as UTF-8") from None
+    lines = _LINE.findall(text)
+    newline = (lines[0][len(lines[0].rstrip("\r\n")) :] if lines else "") or "\n"
+    if span := managed_lines(text):
+        last = lines[span.stop - 1]
+        before, after = "".join(lines[: span.start]), last[len(last.rstrip("\r\n")) :] + "".join(lines[span.stop :])
+    else:
+        gap = 0 if not lines else (not text.endswith(("\n", "\r"))) + bool(lines[-1].strip())
+        before, after = text + newline * gap, newline
+    block, listed, omitted = _block(memories, " ".join((before + after).split()))
+    text = before + block.replace("\n", newline) + after
+    if managed_lines(text) is None:
+        raise InvalidInputError("it ends inside a code fence, which would swallow kb's block; close the fence")
+    return bom + text.encode(codec, "surrogateescape"), listed, omitted
+
+
+def _block(memories: Iterable[Memory], said_elsewhere: str) -> tuple[str, int, int]:
+    items, room, omitted = [], MAX_RULE_BYTES, 0
+    for memory in filter(is_standing, shared(memories)):
+        if memory.source_file and " ".join(memory.content.split()) in said_elsewhere:
+            continue
+        item = list_item(memory, with_paths=True) + "\n"
+        if len(item.encode()) <= room:
+            items.append(item)
+            room -= len(item.encode())
+        else:
+            omitted += 1
+    rules = "\nStanding rules:\n\n" + "".join(items) if items else ""
+    more = f"\nNot shown for lack of room: {omitted}. `kb context` finds them.\n" if omitted else ""
+    return f"{BEGIN}\n{INSTRUCTIONS}{rules}{more}{END}", len(items), omitted

@@ -1,0 +1,44 @@
+"""Memories as items of a Markdown list in a file that an agent reads."""
+
+import re
+from collections.abc import Iterable
+
+from kb.model.fences import fence_after
+from kb.model.memory import RETIRED, Memory
+from kb.model.types import RULE_TYPES
+
+_OWN_MARK = re.compile(r"<(?=!--\s*kb:)", re.IGNORECASE)
+# Outside code, agents take `@name` as an order to load that file.
+_CODE_OR_INCLUDE = re.compile(r"(`[^`\n]+`)|(?<![\w\\])@(?=[\w~./])")
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
+
+
+def shared(memories: Iterable[Memory]) -> list[Memory]:
+    """The live memories, in an order that is the same on every machine."""
+    return sorted(
+        (memory for memory in memories if memory.status not in RETIRED and memory.content.strip()),
+        key=lambda memory: (not memory.pinned, memory.type not in RULE_TYPES, memory.severity != "error", memory.id),
+    )
+
+
+def is_standing(memory: Memory) -> bool:
+    """Whether an agent should know it whatever its task."""
+    return memory.pinned or memory.type in RULE_TYPES
+
+
+def list_item(memory: Memory, *, with_paths: bool = False) -> str:
+    files = "Files: " + ", ".join(f"`{path}`" for path in memory.paths) if with_paths and memory.paths else None
+    note = "; ".join(" ".join(part.split()) for part in (memory.context, files, f"kb {memory.id}") if part)
+    content = memory.content.strip()
+    separator = "\n\n" if "\n" in content else " "
+    first, *rest = _defused(f"{content}{separator}({note})")
+    return "\n".join([f"- {first}", *(f"  {line}" if line else "" for line in rest)])
+
+
+def _defused(text: str) -> list[str]:
+    lines, fence = [], ""
+    for line in _OWN_MARK.sub("&lt;", text).splitlines():
+        line = _CONTROL.sub("\ufffd", line)
+        fence = fence_after(line, fence)
+        lines.append(line if fence else _CODE_OR_INCLUDE.sub(lambda found: found[1] or "\\@", line))
+    return lines

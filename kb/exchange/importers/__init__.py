@@ -1,0 +1,1 @@
+"""Reads other tools' rules, notes and databases as memories. No reader writes anything."""

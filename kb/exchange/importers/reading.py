@@ -1,0 +1,141 @@
+"""What every reader is given, and what it gives back."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from kb.errors import InvalidInputError
+from kb.model.memory import Memory, id_from
+from kb.model.times import now, parse_time
+from kb.model.types import TypeTable
+from kb.personal import decode
+from kb.store.header import read_header, split_file
+from kb.store.reader import Parsed, parse
+
+MAX_MARKDOWN_BYTES = 2_000_000
+MAX_JSON_BYTES = 500_000_000
+
+
+class Skipped(Struct, omit_defaults=True):
+    """Something in the source that became no memory."""
+
+    source: str
+    reason: str
+    text: str | None = None
+
+
+class Notice(Struct):
+    """Something that was imported, but not quite as it was written."""
+
+    source: str
+    message: str
+
+
+Found = Iterator[Memory | Skipped | Notice]
+
+
+@dataclass(frozen=True)
+class Destination:
+    """What a reader may know of the project that it reads for."""
+
+    root: Path
+    """The repository, or without git the memory folder's parent."""
+    folder: Path
+    types: TypeTable
+    repo: str | None = None
+    """Whose rows to take from a database that serves many repositories."""
+
+
+@dataclass
+class Source:
+    """One file to read."""
+
+    path: Path
+    top: Path
+    """The folder that was named, or that holds the file that was."""
+    into: Destination
+
+    @cached_property
+    def in_project(self) -> bool:
+        return self.path.is_relative_to(self.into.root)
+
+    @cached_property
+    def name(self) -> str:
+        """Relative, so that no home folder ends up in a shared file."""
+        name = self.path.relative_to(self.into.root if self.in_project else self.top).as_posix()
+        return name.encode(errors="replace").decode()
+
+    @cached_property
+    def text(self) -> str:
+        limit = MAX_JSON_BYTES if self.path.suffix.lower() in (".json", ".jsonl", ".ndjson", "") else MAX_MARKDOWN_BYTES
+        if self.path.stat().st_size > limit:
+            raise InvalidInputError(f"larger than {limit // 1_000_000} MB; split it")
+        try:
+            text = decode(self.path.read_bytes())
+        except UnicodeError:
+            raise InvalidInputError("not UTF-8 text; save it as UTF-8") from None
+        if "\0" in text:
+            raise InvalidInputError("not UTF-8 text; save it as UTF-8")
+        return text
+
+    @cached_property
+    def id(self) -> str:
+        """The id of the memory that the whole file becomes."""
+        return stable_id("file", self.name if self.in_project else str(self.path))
+
+    @cached_property
+    def parsed(self) -> Parsed:
+        """A Markdown file as kb would read it in the memory folder."""
+        parsed = parse(self.text.encode(), self.name)
+        if not parsed.usable:
+            raise InvalidInputError(f"line {parsed.problems[-1].line}: {parsed.problems[-1].message}")
+        return parsed
+
+    def parts(self) -> tuple[dict[str, Any], str, list[Notice]]:
+        """The header's values under keys in lower case, the body, and what is wrong with the header."""
+        header, body = split_file(self.parsed.text)
+        values, faults = read_header(header or "")
+        values = {key.lower(): value for key, value in values.items() if value not in (None, "", [])}
+        if faults:
+            values["original_header"] = str(header).strip()
+        return values, body, [Notice(self.name, fault.message) for fault in faults]
+
+    def skip(self, reason: str, text: str | None = None, line: int | None = None) -> Skipped:
+        return Skipped(f"{self.name}:{line}" if line else self.name, reason, text)
+
+    def times(self, created: Any, updated: Any = None, *, local: bool = False) -> tuple[dict[str, Any], list[Notice]]:
+        """A memory's `created_at` and `updated_at`. With `local`, a time without a zone is this machine's."""
+        moments, notices = [], []
+        for value in (created, updated):
+            try:
+                if value:
+                    text = str(value)
+                    moments.append(datetime.fromisoformat(text).astimezone(UTC) if local else parse_time(text))
+            except (ValueError, OverflowError):
+                notices.append(Notice(self.name, f"{str(value)[:60]!r} is not a clear date; write it as YYYY-MM-DD"))
+        moments = moments or [now()]
+        return {"created_at": moments[0], "updated_at": moments[-1]}, notices
+
+
+def stable_id(*identity: str) -> str:
+    """The same item gets the same id on every run, which is how a second import knows it."""
+    return id_from(hashlib.sha256("\0".join(identity).encode(errors="replace")).digest())
+
+
+def add_link(memory: Memory, relation: str, other: Memory) -> None:
+    """A relation that kb has no word for becomes `related`, and keeps its name in the metadata."""
+    if other is memory:
+        return
+    if relation not in ("supersedes", "contradicts", "related"):
+        memory.metadata.setdefault("imported_links", []).append({"relation": relation, "to": other.id})
+        relation = "related"
+    if other.id not in (ids := getattr(memory, relation)):
+        ids.append(other.id)
+    if relation == "supersedes":
+        other.status = "superseded"

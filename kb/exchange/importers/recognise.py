@@ -1,0 +1,186 @@
+"""Finds the files that an import is about, and hands each to the reader of its format."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from kb.errors import InvalidInputError, NotFoundError
+from kb.exchange.importers import adr, chorum, contextfs, jsonl, notes, rules
+from kb.exchange.importers.reading import Destination, Found, Notice, Skipped, Source
+from kb.model.memory import Memory
+from kb.personal import decode
+
+FILE_READERS: dict[str, Callable[[Source], Found]] = {
+    "rules": rules.read_rules,
+    "jsonl": jsonl.read_kb,
+    "mcp-memory": jsonl.read_graph,
+    "chorum": chorum.read_chorum,
+    "contextfs": contextfs.read_contextfs,
+}
+FOLDER_READERS: dict[str, Callable[[list[Source]], Found]] = {
+    "adr": adr.read_records,
+    "notes": notes.read_notes,
+    "auto-memory": notes.read_auto_memory,
+}
+"""The formats whose files refer to one another."""
+FORMATS = (*FILE_READERS, *FOLDER_READERS)
+
+_MARKDOWN = (".md", ".markdown", ".mdc")
+_OTHERS_CODE = ("node_modules", "site-packages", "vendor", "third_party", "__pycache__")
+_KNOWN = (
+    "kb reads agents' rule files, decision records, Markdown notes, the MCP memory server's file, "
+    "a ContextFS database, a Chorum export and its own JSON Lines"
+)
+
+
+@dataclass
+class Reading:
+    memories: list[Memory] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
+    files: dict[str, int] = field(default_factory=dict)
+    """How many of each format were read."""
+
+    def add(self, format: str, files: int, found: Found) -> None:
+        for item in list(found):
+            if isinstance(item, Memory):
+                self.memories.append(item)
+            elif isinstance(item, Skipped):
+                self.skipped.append(item)
+            else:
+                self.notices.append(item)
+        self.files[format] = self.files.get(format, 0) + files
+
+
+def read(path: Path, into: Destination, format: str | None = None) -> Reading:
+    """A file that cannot be read is an error when it is named, and is skipped when it is one of a folder's."""
+    if format is not None and format not in FORMATS:
+        raise InvalidInputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+    if not (path.is_file() or path.is_dir()):
+        raise NotFoundError(f"{path}: no such file or folder")
+    # A file keeps the name it was given, which tells its format, even if it is a link.
+    path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+    if path.is_relative_to(into.folder) and path.suffix.lower() in ("", *_MARKDOWN):
+        raise InvalidInputError(f"{path} is in the memory folder, so kb reads it already")
+    reading = Reading()
+    is_folder = path.is_dir()
+    sources = list(_walk(path, into, reading)) if is_folder else [Source(path, path.parent, into)]
+    vault = next((folder for folder in (path, *path.parents) if os.path.isdir(folder / ".obsidian")), None)
+    groups: dict[str | None, list[Source]] = defaultdict(list)
+    for source in sources:
+        try:
+            found = format or (_markdown_format(source) if is_folder else _file_format(source))
+            if found in FILE_READERS:
+                reading.add(found, 1, FILE_READERS[found](source))
+            else:
+                source.parts()
+                groups[found].append(source)
+        except (InvalidInputError, OSError) as error:
+            reason = error.strerror or str(error) if isinstance(error, OSError) else str(error)
+            if not is_folder:
+                raise InvalidInputError(f"{path}: {reason}") from None
+            reading.skipped.append(source.skip(reason))
+
+    # Beside rules or decision records, other Markdown is a project's documentation.
+    is_project = is_folder and not vault and (path == into.root or "rules" in reading.files or "adr" in groups)
+    templates = _templates(vault) if vault and is_folder else None
+    for source in groups.pop(None, []):
+        if is_project:
+            reading.skipped.append(source.skip("neither a rule file nor a decision record; import it by name"))
+        elif templates and source.path.is_relative_to(templates):
+            reading.skipped.append(source.skip("a template of the vault"))
+        else:
+            groups["notes"].append(source)
+    for name, reader in FOLDER_READERS.items():
+        if groups[name]:
+            reading.add(name, len(groups[name]), reader(groups[name]))
+    if not reading.files:
+        why = "".join(f" ({skipped.source}: {skipped.reason})" for skipped in reading.skipped[:1])
+        raise InvalidInputError(f"{path}: found nothing to import{why}. {_KNOWN}")
+    return reading
+
+
+def _walk(top: Path, into: Destination, reading: Reading) -> Iterator[Source]:
+    def skip(path: Path, reason: str) -> None:
+        reading.skipped.append(Source(path, top, into).skip(reason))
+
+    for here, folders, files in os.walk(top, onerror=lambda error: skip(Path(error.filename), str(error.strerror))):
+        visible = (name for name in folders if not name.startswith(".") or name in rules.AGENT_FOLDERS)
+        folders[:] = sorted(name for name in visible if Path(here, name) != into.folder)
+        for path in [Path(here, name) for name in folders]:
+            is_checkout = top.is_relative_to(into.root) and os.path.exists(path / ".git")
+            if path.name in _OTHERS_CODE or is_checkout or os.path.exists(path / "pyvenv.cfg"):
+                skip(path, "another project's files")
+                folders.remove(path.name)
+            elif path.is_symlink():
+                skip(path, "a link; import it by name")
+        for path in (Path(here, name) for name in sorted(files)):
+            if rules.tool_of(path) or path.suffix.lower() in _MARKDOWN:
+                if path.is_symlink() or not path.is_file():
+                    skip(path, "a link; import it by name")
+                elif not path.name.startswith("._"):
+                    yield Source(path, top, into)
+
+
+def _file_format(source: Source) -> str | None:
+    if rules.tool_of(source.path) or source.path.suffix.lower() in _MARKDOWN:
+        return _markdown_format(source)
+    with source.path.open("rb") as file:
+        if file.read(16) == b"SQLite format 3\0":
+            return "contextfs"
+    if not source.text.strip():
+        return "jsonl"
+    if not source.text.lstrip().startswith(("{", "[")) and source.path.suffix.lower() not in (".json", ".jsonl"):
+        raise InvalidInputError(f"not a known format. {_KNOWN}. For plain text, pass --format rules or --format notes")
+    rows = [row for _, row in islice(jsonl.rows_of(source), 100) if isinstance(row, dict)]
+    for name, fits in (("chorum", chorum.is_chorum), ("mcp-memory", jsonl.is_graph_row), ("jsonl", jsonl.is_kb_row)):
+        if rows and 2 * sum(map(fits, rows)) >= len(rows) and (name != "jsonl" or not _is_one_document(source)):
+            return name
+    try:
+        document = msgspec.json.decode(source.text)
+    except (msgspec.DecodeError, RecursionError) as error:
+        if not rows:
+            raise InvalidInputError(f"not valid JSON: {error}") from None
+    else:
+        if isinstance(document, dict) and chorum.is_chorum(document):
+            return "chorum"
+    raise InvalidInputError(f"JSON of an unknown shape. {_KNOWN}. For a conversation, use `kb extract`")
+
+
+def _is_one_document(source: Source) -> bool:
+    """An indented document may hold a line that is an object by itself."""
+    return source.text.lstrip()[:200].partition("\n")[0].strip() in ("{", "[")
+
+
+def _markdown_format(source: Source) -> str | None:
+    if rules.tool_of(source.path):
+        return "rules"
+    header = source.parts()[0]
+    folder = source.path.parent
+    in_auto_memory = folder.name == "memory" and folder.parent.parent.name == "projects"
+    if (
+        in_auto_memory
+        or (folder / "MEMORY.md").is_file()
+        or ("description" in header and notes.auto_memory_type(header))
+    ):
+        return "auto-memory"
+    if adr.is_record(source):
+        return "adr"
+    if header.keys() & {"globs", "applyto", "alwaysapply"}:
+        return "rules"
+    return "notes" if header.keys() >= {"title", "type", "permalink"} else None
+
+
+def _templates(vault: Path) -> Path | None:
+    try:
+        settings = msgspec.json.decode(decode((vault / ".obsidian/templates.json").read_bytes()), type=dict[str, Any])
+    except (OSError, ValueError, msgspec.DecodeError):
+        return None
+    folder = str(settings.get("folder") or "").strip("/")
+    return vault / folder if folder else None

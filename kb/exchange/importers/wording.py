@@ -1,0 +1,97 @@
+"""What the English wording of a rule or a heading says about its kind."""
+
+import re
+
+from kb.model.types import MemoryType
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
+
+
+_DONT = r"do not|don['’]?t"
+_DIRECTIVE = _words(
+    rf"always|never|{_DONT}|no|avoid|use|prefer|favou?r|keep|write|run|follow|make|ensure|add|put|include|handle"
+    r"|implement|validate|check|document|define|create|remove|apply|be|only|commit|log|store|return|provide"
+)
+_BINDING = _words(r"never|always|must|mustn['’]t|forbidden|prohibited|mandatory|not allowed|under no circumstances")
+_BINDING_OPENING = re.compile(r"(?:^|[.:;!] )\W{0,4}(?:never|always)\b", re.IGNORECASE | re.MULTILINE)
+_SHOUTED = re.compile(r"\b(?:NEVER|ALWAYS|MUST|ONLY|FORBIDDEN|CRITICAL|REQUIRED|DO NOT)\b")
+_BINDING_HEADING = _words(r"invariants?|non-negotiables?|(?:hard|critical|strict) rules|must|never|always|mandatory")
+_DISCOURAGED = re.compile(rf"(?:^|: )\W{{0,4}}(?:avoid|{_DONT}|no|stop|refrain|should not)\b(?!-)", re.IGNORECASE)
+_NEGATIVE_HEADING = re.compile(
+    rf"\W*(?:(?:you |we )?(?:never|{_DONT}|don['’]?ts|must not|avoid)(?: do| use)?(?: this| these| the following)?"
+    r"|(?:\w+ ){0,2}(?:to avoid|not to do|anti-?patterns?|mistakes|pitfalls)(?: to avoid)?"
+    r"|(?:forbidden|prohibited|banned|disallowed|bad)(?: \w+)?)\W*",
+    re.IGNORECASE,
+)
+_DECIDED = _words(r"we (?:chose|decided|picked|switched|moved|adopted)|decided to|was chosen|we use [^.]{1,80} because")
+_DECISION_HEADING = _words("decisions?")
+_ADVICE = _words(r"should|prefer\w*|use|instead|rather than|required?|needs? to")
+_DESCRIBING = _words(r"is|are|was|has|have|lives?|runs|uses|contains|holds|provides|reads|supports|https?")
+_REFERS_BACK = re.compile(r"(?:This|That|It) (?:is|way|means|keeps|makes|lets|\w+s (?:the|a|an|us|you))\b|Otherwise\b")
+_CONVENTION_HEADING = _words(r"rules?|guidelines?|principles?|conventions?|standards?|practices?|style|patterns?|tips")
+_FACT_HEADING = _words(r"overview|about|architecture|structure|layout|stack|dependencies|background|director(?:y|ies)")
+_STEPS_HEADING = _words(r"steps|checklist|procedure|in (?:this )?order|how to")
+_COMMANDS_HEADING = _words(r"commands?|set-?up|install\w*|running|getting started")
+_EXAMPLES_HEADING = _words("examples?")
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
+_SHELL_FENCE = re.compile(r"```(?:ba|z)?sh|```(?:shell|console)")
+_SENTENCE_END = re.compile(r"[.!?]\s")
+
+
+def is_directive(text: str) -> bool:
+    return bool(_DIRECTIVE.match(text.lstrip("*_ ")))
+
+
+def is_whole_directive(line: str) -> bool:
+    return is_directive(line) and line.lstrip("*_ ")[0].isupper() and line.rstrip().endswith((".", "!"))
+
+
+def is_negative(text: str) -> bool:
+    return bool(re.match(rf"\W*(?:never|avoid|no|{_DONT})\b", text, re.IGNORECASE))
+
+
+def refers_back(paragraph: str) -> bool:
+    return bool(_REFERS_BACK.match(paragraph))
+
+
+def forbids_what_follows(heading: str) -> bool:
+    return bool(_NEGATIVE_HEADING.fullmatch(heading))
+
+
+def names_rules(topic: str) -> bool:
+    named = _CONVENTION_HEADING.search(topic) or _BINDING_HEADING.search(topic) or forbids_what_follows(topic[:200])
+    return bool(named) and not names_steps(topic)
+
+
+def names_steps(topic: str) -> bool:
+    return bool(_STEPS_HEADING.search(topic))
+
+
+def names_examples(topic: str) -> bool:
+    return bool(_EXAMPLES_HEADING.search(topic))
+
+
+def type_of(text: str, heading: str = "", *, steps: bool = False) -> MemoryType:
+    """The opening sentence decides, because a "never" deep in an explanation does not make it a rule."""
+    prose = _CODE.sub("", text[:4000]).replace("*", "").strip()
+    opening = _SENTENCE_END.split(prose, maxsplit=1)[0][:300]
+    if steps:
+        return MemoryType.PROCEDURAL
+    if _BINDING.search(opening) or _SHOUTED.search(prose) or _BINDING_OPENING.search(prose):
+        return MemoryType.INVARIANT
+    if _DISCOURAGED.search(opening) or forbids_what_follows(heading):
+        return MemoryType.ANTIPATTERN
+    if _BINDING_HEADING.search(heading):
+        return MemoryType.INVARIANT
+    if _DECIDED.search(prose) or _DECISION_HEADING.search(heading):
+        return MemoryType.DECISION
+    if _SHELL_FENCE.search(text) or _COMMANDS_HEADING.search(heading):
+        return MemoryType.PROCEDURAL
+    if not prose:
+        return MemoryType.FACT if _FACT_HEADING.search(heading) else MemoryType.CODE
+    if is_directive(opening) or _CONVENTION_HEADING.search(heading):
+        return MemoryType.PATTERN
+    describes = _FACT_HEADING.search(heading) or (_DESCRIBING.search(opening) and not _ADVICE.search(opening))
+    return MemoryType.FACT if describes else MemoryType.PATTERN
