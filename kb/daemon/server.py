@@ -52,6 +52,7 @@ def serve(folder: str) -> NoReturn:
     service.details["log"] = address.log
     _publish(address, service.details | {"serving": True, "token": token})
     asyncio.run(_run(service, _application(service, token), listener, address))
+    service.finish()
     for path in (address.socket, address.record):
         with suppress(OSError):
             os.unlink(path)
@@ -93,7 +94,8 @@ def _application(service: Service, token: str | None) -> Starlette:
         if operation == "web":
             from kb.web.server import open_page
 
-            return json_response(200, await open_page(service))
+            page: Response = await open_page(service, request)
+            return page
         return await service.respond(request, operation)
 
     return Starlette(routes=[Route("/api/{operation}", endpoint, methods=["POST"])])
@@ -108,8 +110,10 @@ async def _run(service: Service, application: Starlette, listener: socket.socket
     stopping = asyncio.create_task(service.stopping.wait())
     home = service.base.folder.parent
     had_home = home.exists()
+    service.work_transcripts()
     while not (await asyncio.wait([serving, stopping], timeout=1, return_when=asyncio.FIRST_COMPLETED))[0]:
-        if service.is_idle() or not os.path.exists(address.record) or (had_home and not home.exists()):
+        is_idle = not service.work_transcripts() and service.is_idle()
+        if is_idle or not os.path.exists(address.record) or (had_home and not home.exists()):
             break
     server.should_exit = True
     await serving

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -17,6 +18,7 @@ from starlette.responses import Response
 import kb
 from kb.base.knowledge_base import KnowledgeBase
 from kb.daemon.answers import answer
+from kb.daemon.transcripts import TranscriptQueue
 from kb.errors import KbError
 from kb.personal import personal_settings, settings_file
 
@@ -43,6 +45,8 @@ class Service:
         self._idle_seconds = personal_settings().daemon.idle_seconds
         self._installation = _installation()
         self._workers = ThreadPoolExecutor(64, "kb-request")
+        self._transcripts = TranscriptQueue(self.base.state_folder)
+        self._extractor: threading.Thread | None = None
         self._running = 0
         self._last_call = time.monotonic()
 
@@ -54,6 +58,24 @@ class Service:
                 self.base.warm_up()
 
         threading.Thread(target=work, name="kb-warm-up", daemon=True).start()
+
+    def work_transcripts(self) -> bool:
+        """Turn the queued transcripts into proposals, in the background. Returns whether that is going on."""
+        if self._extractor and self._extractor.is_alive():
+            return True
+        if not self._transcripts.waiting():
+            return False
+        self._extractor = threading.Thread(target=self._transcripts.work, args=[self.base], daemon=True)
+        self._extractor.start()
+        return True
+
+    def finish(self) -> None:
+        """Let running operations end, but wait for no extractor: its transcript stays in the queue."""
+        if backends := sys.modules.get("kb.curate.extraction.backends"):
+            backends.stop_commands()
+        self._workers.shutdown()
+        if backends:
+            backends.stop_commands()  # The queue may have gone on to its next transcript.
 
     def is_outdated(self) -> bool:
         """Whether kb has been reinstalled, or the personal settings changed, since this daemon started."""

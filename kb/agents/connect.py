@@ -1,0 +1,122 @@
+"""Connecting an agent to a project, and undoing it. Every file is read and checked before the first is written."""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from kb.agents.catalogue import Agent
+from kb.agents.entries import edit_hooks, edit_json_server, edit_toml_server
+from kb.agents.jsontext import JsonText
+from kb.discovery import FOLDER_NAME, find_folder, inside, repository_top
+from kb.errors import ChangedError, InvalidInputError, KbError
+from kb.notices import notify
+from kb.personal import decode
+from kb.store.files import write_atomically
+from kb.store.writer import encode_like
+
+MAX_SETTINGS_BYTES = 2_000_000
+
+
+@dataclass
+class FileChange:
+    name: str
+    """Relative to the project."""
+    target: Path
+    """With links resolved."""
+    old: bytes | None
+    new: bytes | None
+    """None where there is no file."""
+
+    @property
+    def outcome(self) -> str:
+        if self.old == self.new:
+            return "unchanged"
+        return "created" if self.old is None else "removed" if self.new is None else "updated"
+
+
+def project_of(named: str | None) -> tuple[Path, list[str]]:
+    """The folder that takes the settings, and the options with which kb finds the memories from there."""
+    here = os.path.realpath(os.getcwd())
+    root = Path(repository_top(here) or here)
+    found = find_folder(named)
+    if not found or not os.path.isdir(found):
+        notify("there are no memories here yet, so agents get nothing until you run `kb init`")
+    if not found:
+        return root, []
+    for folder in (Path(here), *Path(here).parents):
+        if (folder / FOLDER_NAME).resolve() == Path(found) and os.path.exists(os.path.join(found, "kb.toml")):
+            return folder, []
+        if folder == root and (named or os.environ.get("KB_DIR")):
+            break
+    if Path(found).is_relative_to(root):
+        return root, ["--dir", Path(found).relative_to(root).as_posix()]
+    notify(f"the settings name {found}, which is outside the project and may not exist on your teammates' machines")
+    return root, ["--dir", found]
+
+
+def plan(agent: Agent, root: Path, options: list[str] | None) -> list[FileChange]:
+    """What it takes to connect the agent, running kb with these options; or, with None, to disconnect it."""
+    changes: dict[Path, FileChange] = {}
+    for name in dict.fromkeys((agent.server_file, agent.hook_file)):
+        try:
+            target = Path(inside(str(root / name), str(root)))
+        except InvalidInputError:
+            raise InvalidInputError(f"{name} is behind a link that leaves the project; nothing was changed") from None
+        try:
+            if target not in changes:
+                changes[target] = FileChange(name, target, data := _read(target), data)
+            change = changes[target]
+            change.new = _edited(agent, name, change.new, options, may_remove=not (root / name).is_symlink())
+        except (OSError, ValueError, RecursionError) as error:
+            raise InvalidInputError(f"{name}: {error}. Repair it and try again; nothing was changed") from None
+    return list(changes.values())
+
+
+def apply(changes: list[FileChange], root: Path) -> None:
+    for change in changes:
+        try:
+            if _read(change.target) != change.old:
+                raise ChangedError(f"{change.name} was changed meanwhile; try again")
+            if change.outcome == "removed":
+                change.target.unlink()
+                folder = (root / change.name).parent
+                with suppress(OSError):  # Only an empty folder goes, and no link to one.
+                    if folder != root:
+                        folder.rmdir()
+            elif change.new is not None and change.new != change.old:
+                write_atomically(change.target, change.new)
+        except OSError as error:
+            raise KbError(f"{change.name} cannot be written: {error.strerror}") from None
+
+
+def _read(path: Path) -> bytes | None:
+    if not os.path.lexists(path):
+        if os.path.lexists(path.parent) and not path.parent.is_dir():
+            raise OSError(f"{path.parent.name} is not a folder")
+        return None
+    if not path.is_file() or path.stat().st_size > MAX_SETTINGS_BYTES:
+        raise OSError("not an ordinary file of at most 2 MB")
+    return path.read_bytes()
+
+
+def _edited(agent: Agent, name: str, data: bytes | None, options: list[str] | None, may_remove: bool) -> bytes | None:
+    old = decode(data or b"")
+    if name.endswith(".toml"):
+        new = edit_toml_server(old, agent, options)
+        is_empty = not new.strip()
+    else:
+        old = old if old.strip() else "{}\n"
+        document = JsonText(old, agent.allows_comments)
+        if name == agent.server_file:
+            edit_json_server(document, agent, options)
+        if name == agent.hook_file:
+            edit_hooks(document, agent, options)
+            if options is not None and document.value.get("disableAllHooks"):
+                notify(f"{name} sets disableAllHooks, so kb's hooks will not run")
+        new = document.text
+        is_empty = "".join(new.split()) in ("{}", json.dumps(agent.file_header, separators=(",", ":")))
+    if new == old:
+        return data
+    return None if is_empty and may_remove else encode_like(data or b"", new)

@@ -1,0 +1,85 @@
+"""Which files a tool call touches, and what it would make of their text."""
+
+import json
+import os
+import re
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_PATH_KEYS = ("file_path", "path", "absolute_path", "target_file", "notebook_path")
+_CONTENT_KEYS = ("content", "contents", "new_source")
+_LARGEST_FILE = 5 * 1024 * 1024
+_MOST_WORDS = 200
+
+
+class Touch:
+    """`before` and `after` are the whole file where that can be told, else the part that changes."""
+
+    def __init__(self, path: str, before: str = "", after: str = "") -> None:
+        self.path, self.before, self.after = path, before, after
+
+
+def touches(tool_input: "Any", folder: str, is_done: bool) -> list[Touch]:
+    """`folder` is where relative paths start. Once the call `is_done`, the file no longer shows what it held."""
+    if isinstance(tool_input, str):
+        tool_input = json.loads(tool_input) if tool_input.startswith("{") else {"command": tool_input}
+    if not isinstance(tool_input, dict):
+        return []
+    if path := _first(tool_input, _PATH_KEYS):
+        return [_file_tool(os.path.abspath(os.path.join(folder, path)), tool_input, is_done)]
+    command = _first(tool_input, ("command", "patch", "input")) or ""
+    if "*** Begin Patch" in command:
+        return _patch(command, folder, is_done)
+    words = dict.fromkeys(re.split(r"""[\s'"=<>|;&()]+""", command, maxsplit=_MOST_WORDS)[:_MOST_WORDS])
+    return [Touch(path) for word in words if os.path.isfile(path := os.path.abspath(os.path.join(folder, word)))]
+
+
+def _file_tool(path: str, arguments: "dict[str, Any]", is_done: bool) -> Touch:
+    edits = arguments.get("edits")
+    edits = [edit for edit in (edits if isinstance(edits, list) else [arguments]) if isinstance(edit, dict)]
+    edits = [edit for edit in edits if isinstance(edit.get("new_string"), str)]
+    content = _first(arguments, _CONTENT_KEYS)
+    if content is None and not edits:
+        return Touch(path)
+    before = after = "" if is_done or "new_source" in arguments else _read(path)
+    if content is not None:
+        return Touch(path, before, content)
+    pairs = [(_first(edit, ("old_string",)) or "", edit["new_string"]) for edit in edits]
+    for (old, new), edit in zip(pairs, edits, strict=True):
+        if not old or old not in after:  # Agents match more loosely than this.
+            return Touch(path, *("\n".join(side) for side in zip(*pairs, strict=True)))
+        after = after.replace(old, new, -1 if edit.get("replace_all") or edit.get("allow_multiple") else 1)
+    return Touch(path, before, after)
+
+
+def _patch(patch: str, folder: str, is_done: bool) -> list[Touch]:
+    """The format of Codex's `apply_patch`."""
+    files: list[tuple[str, list[str], list[str]]] = []
+    for line in patch.replace("\r\n", "\n").split("\n"):
+        if header := re.match(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)", line):
+            path = os.path.abspath(os.path.join(folder, header[2].strip()))
+            files.append((path, [_read(path)] if header[1] == "Add File" and not is_done else [], []))
+        elif files and line[:1] in ("", " ", "-", "+"):
+            _, before, after = files[-1]
+            if line[:1] != "+":
+                before.append(line[1:])
+            if line[:1] != "-":
+                after.append(line[1:])
+    return [Touch(path, "\n".join(before), "\n".join(after)) for path, before, after in files]
+
+
+def _first(arguments: "dict[str, Any]", keys: tuple[str, ...]) -> str | None:
+    return next((arguments[key] for key in keys if isinstance(arguments.get(key), str)), None)
+
+
+def _read(path: str) -> str:
+    """Empty for a file that cannot be read, so that all of the new text counts as added."""
+    try:
+        if os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_FILE:
+            with open(path, encoding="utf-8-sig", errors="replace") as file:
+                return file.read()
+    except OSError:
+        pass
+    return ""

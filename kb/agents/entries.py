@@ -1,0 +1,139 @@
+"""kb's entries in an agent's settings: what they are, how they are recognised, and how they come and go."""
+
+import re
+import shlex
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import tomlkit
+
+from kb.agents.catalogue import Agent, Hook
+from kb.agents.jsontext import JsonText, Keys
+from kb.notices import notify
+
+# Where kb is not installed the shell ends with 127, which Gemini CLI takes for a refusal and others show as an error.
+_NEVER_FAIL = " 2>/dev/null || true"
+_OWN_COMMAND = re.compile(rf"""kb (--dir ([^\s'";&|]|'[^']*'|"'")+ )?hook [a-z-]+({re.escape(_NEVER_FAIL)})?""")
+_TOML_TABLE = re.compile(
+    r"""(?:^\r?\n)?^[ \t]*\[mcp_servers\.(?:kb|"kb")[.\]].*\n?(?:(?:[ \t]*(?:#.*|\r)?\n)*+[ \t]*[^\s#\[].*\n?)*+""",
+    re.MULTILINE,
+)
+"""With the blank line before it, but not the comments after it, which belong to the next table."""
+
+
+def edit_hooks(document: JsonText, agent: Agent, options: list[str] | None) -> None:
+    """Make the document hold kb's hooks, run with these options; or, without options, hold none of them."""
+    _require(document.value, (), dict)
+    _require(document.get(["hooks"]), ["hooks"], dict, "hooks" in document.value)
+    wanted = {} if options is None else {hook.event: hook for hook in agent.hooks}
+    for event in list(document.get(["hooks"]) or ()):
+        keep = _command(wanted[event], options or []) if event in wanted else None
+        for keys, command in reversed(list(_own_handlers(document, event))):
+            if command != keep:
+                _remove_handler(document, keys)
+    for key, value in agent.file_header.items():
+        if wanted and key not in document.value:
+            document.add([], key, value)
+    for event, hook in wanted.items():
+        _require(document.get(["hooks", event]), ["hooks", event], list, event in (document.get(["hooks"]) or ()))
+        if not any(_own_handlers(document, event)):
+            document.add(["hooks", event], None, _hook_entry(agent, hook, options or []))
+
+
+def edit_json_server(document: JsonText, agent: Agent, options: list[str] | None) -> None:
+    _require(document.value, (), dict)
+    _require(document.get(["mcpServers"]), ["mcpServers"], dict, "mcpServers" in document.value)
+    servers = document.get(["mcpServers"]) or {}
+    wanted = _wanted_server(servers, agent, options)
+    if wanted != servers.get("kb"):
+        if "kb" in servers:
+            _remove_with_empty_parents(document, ["mcpServers", "kb"])
+        if wanted:
+            document.add(["mcpServers"], "kb", wanted)
+
+
+def edit_toml_server(text: str, agent: Agent, options: list[str] | None) -> str:
+    settings = tomllib.loads(text)
+    servers = settings.pop("mcp_servers", {})
+    _require(servers, ["mcp_servers"], dict)
+    wanted = _wanted_server(servers, agent, options)
+    if wanted == servers.get("kb"):
+        return text
+    expected = {name: server for name, server in (servers | {"kb": wanted}).items() if server is not None}
+    for edit in (_with_table, _with_value):
+        with suppress(ValueError):
+            result = tomllib.loads(edited := edit(text, wanted))
+            if result.pop("mcp_servers", {}) == expected and result == settings:
+                return edited
+    raise ValueError("kb cannot change [mcp_servers.kb] and keep the rest as it is")
+
+
+def _with_table(text: str, server: dict[str, Any] | None) -> str:
+    rest = _TOML_TABLE.sub("", text)
+    table = "\n" * bool(rest) + tomlkit.dumps({"mcp_servers": {"kb": server}}) if server else ""
+    edited = rest + (table.replace("\n", "\r\n") if "\r\n" in text else table)
+    return edited if text[-1:] in ("", "\n") else edited.removesuffix("\n").removesuffix("\r")
+
+
+def _with_value(text: str, server: dict[str, Any] | None) -> str:
+    """For servers that are written as an inline table or with dotted keys."""
+    document = tomlkit.parse(text)
+    servers: Any = document["mcp_servers"]
+    if server:
+        servers["kb"] = server
+    else:
+        del servers["kb"]
+    return tomlkit.dumps(document)
+
+
+def _wanted_server(servers: dict[str, Any], agent: Agent, options: list[str] | None) -> Any:
+    """What should stand under the name kb. Whatever the user has added to kb's own entry stays."""
+    present = servers.get("kb")
+    arguments = present.get("args") if isinstance(present, dict) and present.get("command") == "kb" else None
+    if "kb" in servers and not (isinstance(arguments, list) and arguments[-1:] == ["mcp"]):
+        notify(f"{agent.server_file} has a server named kb that `kb connect` did not write; it is left as it is")
+        return present
+    if options is None:
+        return None
+    return (present or {"command": "kb", "args": [], **agent.server_options}) | {"args": [*options, "mcp"]}
+
+
+def _command(hook: Hook, options: list[str]) -> str:
+    return shlex.join(["kb", *options, "hook", hook.answer]) + _NEVER_FAIL
+
+
+def _hook_entry(agent: Agent, hook: Hook, options: list[str]) -> dict[str, Any]:
+    handler = {"command": _command(hook, options), "timeout": hook.seconds * agent.timeout_units_a_second}
+    matcher = {"matcher": hook.matcher} if hook.matcher else {}
+    return {**matcher, "hooks": [{"type": "command", **handler}]} if agent.groups_handlers else matcher | handler
+
+
+def _own_handlers(document: JsonText, event: str) -> Iterator[tuple[Keys, str]]:
+    def walk(keys: Keys, entries: Any) -> Iterator[tuple[Keys, str]]:
+        for number, entry in enumerate(entries if isinstance(entries, list) else ()):
+            if isinstance(entry, dict):
+                if _OWN_COMMAND.fullmatch(str(entry.get("command"))):
+                    yield [*keys, number], entry["command"]
+                else:
+                    yield from walk([*keys, number, "hooks"], entry.get("hooks"))
+
+    return walk(["hooks", event], document.get(["hooks", event]))
+
+
+def _remove_handler(document: JsonText, keys: Keys) -> None:
+    is_alone_in_group = len(keys) > 3 and len(document.get(keys[:-1])) == 1
+    _remove_with_empty_parents(document, keys[:-2] if is_alone_in_group else keys)
+
+
+def _remove_with_empty_parents(document: JsonText, keys: Keys) -> None:
+    while len(keys) > 1 and len(document.get(keys[:-1])) == 1:
+        keys = keys[:-1]
+    document.remove(keys)
+
+
+def _require(value: Any, keys: Keys, kind: type, is_present: bool = True) -> None:
+    if is_present and not isinstance(value, kind):
+        place = ".".join(map(str, keys)) or "the whole file"
+        raise ValueError(f"{place} should be {'a list' if kind is list else 'an object'}")

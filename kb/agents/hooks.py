@@ -1,0 +1,177 @@
+"""`kb hook EVENT`. It runs on every prompt, so what only some events need is imported where it is used."""
+
+import json
+import os
+import sys
+
+from kb.agents.events import ANSWERS, MAX_INPUT_BYTES, Event
+from kb.agents.hurried import Hurried
+from kb.agents.project import locate
+from kb.agents.turns import Turn, forget_old_turns
+from kb.daemon.client import Client
+from kb.errors import InvalidInputError, KbError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+    from kb.agents.edits import Touch
+
+MAX_CONTEXT_BYTES = 8_000
+"""Past about 10,000 characters the agents replace a hook's text with a preview."""
+_MAX_FINDINGS_BYTES = 3_000
+_LONGEST_PROMPT = 20_000
+
+
+def run_hook(folder: str | None, arguments: list[str]) -> "NoReturn":
+    """Ends the process with status 0, whatever happens: any other could block the user's prompt."""
+    hurried = Hurried()
+    try:
+        _run(hurried, folder, arguments)
+    except Exception as error:
+        print(f"kb: {error if isinstance(error, KbError) else repr(error)}", file=sys.stderr, flush=True)
+    finally:
+        hurried.leave()
+
+
+def _run(hurried: Hurried, named: str | None, arguments: list[str]) -> None:
+    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)  # First, so that the agent never writes to a closed pipe.
+    if os.environ.get("KB_HOOKS", "").lower() in ("off", "0", "false", "no"):
+        return
+    if len(arguments) != 1 or arguments[0] not in ANSWERS:
+        raise InvalidInputError(f"hook takes one of {', '.join(ANSWERS)}")
+    event = Event(arguments[0], data)
+    if folder := locate(named, event.places):
+        hurried.client = Client(folder, "hook")
+        getattr(_Hook(event, hurried, hurried.client), event.answer.replace("-", "_"))()
+
+
+class _Hook:
+    def __init__(self, event: Event, hurried: Hurried, client: Client) -> None:
+        self._event, self._hurried, self._client = event, hurried, client
+        self._turns = f"{client.address.lock}.turns" if client.address.is_private() else None
+        self._parts: list[str] = []
+        self._ids: list[str] = []
+        self._recipient: str | None = None
+        self._description = ""
+
+    def session_start(self) -> None:
+        source = self._event.text("source")
+        if not (turn := self._take_turn(source == "compact")):
+            return
+        turn.owe_brief()
+        if source in ("compact", "clear") and self._event.conversation:
+            self._hurried.ask("compacted", conversation=self._event.conversation)
+        self._recall(self._event.conversation)
+        notice = ""
+        if source != "compact" and self._event.name != "SubagentStart" and (waiting := self._hurried.ask("waiting")):
+            notice = f"kb: {waiting:,} {'proposal waits' if waiting == 1 else 'proposals wait'} for review"
+            self._parts.append(f"<kb-memories>{notice} by a person, with `kb review`.</kb-memories>")
+        self._print(turn, notice and f"{notice}; run `kb review`.")
+        turn.owe_brief(False)
+
+    def prompt(self) -> None:
+        task, conversation = self._event.text("prompt").strip(), self._event.conversation
+        if not task or not (turn := self._take_turn(task)):
+            return
+        if len(task) > _LONGEST_PROMPT:  # What is asked stands before or after what was pasted.
+            task = f"{task[: _LONGEST_PROMPT // 2]}\n{task[-_LONGEST_PROMPT // 2 :]}"
+        if self._event.is_from_cursor and conversation:
+            # Cursor does not promise to pass this answer on, so it must not keep a memory from a later hook.
+            conversation += "/prompts"
+        self._recall(conversation, task=task)
+        # The brief may have missed the deadline at the start, or been compacted away with no event to carry it.
+        gives_brief = turn.owes_brief and self._recall(conversation)
+        self._print(turn)
+        if gives_brief:
+            turn.owe_brief(False)
+
+    def tool(self) -> None:
+        from kb.agents.edits import touches
+
+        event = self._event
+        touched = touches(event.fields.get("tool_input"), event.places[0], is_done=not event.may_refuse)
+        if findings := [finding for touch in touched for finding in self._new_findings(touch)]:
+            from kb.agents.notes import broken_rules
+
+            errors = [finding for finding in findings if finding["level"] == "error"]
+            if errors and event.may_refuse:
+                reason = broken_rules(
+                    errors, _MAX_FINDINGS_BYTES, "kb refused this edit: it breaks a rule of the team."
+                )
+                self._write(event.refusal(reason))
+                return
+            self._parts.append(broken_rules(findings, _MAX_FINDINGS_BYTES, "This edit goes against a team rule."))
+        paths = [touch.path for touch in touched]
+        if paths and event.takes_context and (turn := self._take_turn([paths, event.text("tool_use_id")])):
+            self._recall(event.conversation, paths=paths)
+            self._print(turn)
+
+    def compact(self) -> None:
+        if conversation := self._event.conversation:
+            Turn(self._turns, conversation).owe_brief(not self._event.is_from_cursor)  # Cursor keeps the brief.
+            self._hurried.ask("compacted", conversation=conversation)
+            if self._event.is_from_cursor:
+                self._hurried.ask("compacted", conversation=f"{conversation}/prompts")
+
+    def session_end(self) -> None:
+        if named := self._event.text("transcript_path"):
+            from kb.base.knowledge_base import KnowledgeBase
+            from kb.daemon.transcripts import TranscriptQueue
+
+            transcript = os.path.abspath(os.path.join(self._event.places[0], os.path.expanduser(named)))
+            self._hurried.wants_daemon = True
+            TranscriptQueue(KnowledgeBase(self._client.folder).state_folder).add(transcript)
+            self._hurried.wants_daemon = not self._client.ping(0.1)
+        if self._turns:
+            forget_old_turns(self._turns)
+
+    def _take_turn(self, particulars: object) -> Turn | None:
+        """None if this is the second copy of an event."""
+        turn = Turn(self._turns, self._event.conversation)
+        self._description = f"{self._event.answer} {particulars}"
+        return None if self._event.is_from_cursor and turn.is_echo(self._description) else turn
+
+    def _recall(self, conversation: str | None, **about: "Any") -> bool:
+        """Add as much context as there is room for. False if it has to wait for a later answer."""
+        ask = self._hurried.ask_model if "task" in about else self._hurried.ask
+        room = MAX_CONTEXT_BYTES - 200 - sum(len(part.encode()) for part in self._parts)
+        if room < MAX_CONTEXT_BYTES // 2:
+            return False
+        context = ask("context", conversation=conversation, record=False, **about)
+        if context["tokens"] * 4 > room:
+            context = ask("context", conversation=conversation, record=False, budget=room // 4, **about)
+        ids = [memory["id"] for memory in context["memories"]]
+        if not set(ids).isdisjoint(self._ids):
+            return False
+        if ids:
+            self._parts.append(context["text"])
+            self._ids += ids
+            self._recipient = conversation
+        return True
+
+    def _new_findings(self, touch: "Touch") -> "list[dict[str, Any]]":
+        """What the file broke already is not held against this edit."""
+
+        def findings(text: str) -> "list[tuple[tuple[str, str], dict[str, Any]]]":
+            found = self._hurried.ask("guard", content=text, path=touch.path) if text else []
+            lines = text.split("\n") if found else []
+            return [((f["rule"]["id"], lines[f["line"] - 1].strip()), f) for f in found if f["code"] == "forbidden"]
+
+        if not (after := findings(touch.after)):
+            return []
+        from collections import Counter
+
+        added = Counter(key for key, _ in after) - Counter(key for key, _ in findings(touch.before))
+        return [finding for key, finding in after if key in added]
+
+    def _print(self, turn: Turn, for_user: str = "") -> None:
+        if self._parts:
+            self._write(self._event.context("\n".join(self._parts), for_user))
+        if self._event.is_from_cursor:
+            turn.answered(self._description)
+        if self._ids:
+            self._hurried.ask("delivered", ids=self._ids, conversation=self._recipient)
+
+    def _write(self, reply: "dict[str, Any]") -> None:
+        self._hurried.write(json.dumps(reply).encode() + b"\n")

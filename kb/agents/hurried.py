@@ -1,0 +1,96 @@
+"""Asking the knowledge base on a hook's deadline, whatever state the daemon is in."""
+
+import _thread
+import os
+import sys
+import time
+
+from kb.agents.turns import lock
+from kb.daemon.client import Client
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+DEADLINE = 0.85
+"""In seconds. The rest of the second is for Python's start."""
+_DAEMON_SHARE = 0.3
+"""Of what can also be answered in process, so that there is still time for that."""
+
+
+class Hurried:
+    """Ends the process at the deadline, wherever it may be stuck."""
+
+    def __init__(self) -> None:
+        self.client: Client | None = None
+        self.wants_daemon = False
+        """Whether to have one started on leaving. Any sooner, and it would compete with this process."""
+        self._daemon_failed = False
+        self._revived = False
+        self._leaving = _thread.allocate_lock()
+        _thread.start_new_thread(self._leave_at_deadline, ())
+
+    def ask(self, operation: str, **arguments: "Any") -> "Any":
+        """An operation that needs no model: of the daemon if it answers at once, else in this process."""
+        assert self.client
+        if not self._daemon_failed:
+            try:
+                return self.client.ask(operation, arguments, _DAEMON_SHARE)
+            except OSError:
+                self._daemon_failed, self.wants_daemon = True, self.client.may_use_daemon
+        return self.client.in_process(operation, arguments)
+
+    def ask_model(self, operation: str, **arguments: "Any") -> "Any":
+        """An operation that needs the model. A daemon that is starting is likely to have it sooner than we would."""
+        assert self.client
+        if not self.client.may_use_daemon:
+            return self.client.in_process(operation, arguments)
+        while True:
+            self.wants_daemon = True
+            try:
+                result = self.client.ask(operation, arguments, DEADLINE)
+            except OSError:
+                with self._leaving:
+                    self._revive()
+                time.sleep(0.01)
+            else:
+                self.wants_daemon = self._daemon_failed = False
+                return result
+
+    def write(self, data: bytes) -> None:
+        """All of it, even if the deadline falls meanwhile."""
+        with self._leaving:
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+
+    def leave(self) -> "NoReturn":
+        self._leaving.acquire(timeout=0.1)
+        try:
+            if self.wants_daemon:
+                self._revive()
+        finally:
+            os._exit(0)
+
+    def _leave_at_deadline(self) -> None:
+        time.sleep(DEADLINE)
+        self.leave()
+
+    def _revive(self) -> None:
+        """The child inherits a lock, so that any number of hooks start one child between them."""
+        if self._revived or not self.client:
+            return
+        self._revived = True
+        locks = []
+        if self.client.address.is_private():
+            locks.append(os.open(f"{self.client.address.lock}.revive", os.O_RDWR | os.O_CREAT, 0o600))
+        if all(lock(descriptor, wait=False) for descriptor in locks):
+            import subprocess
+
+            subprocess.Popen(
+                [sys.executable, "-P", "-m", "kb.agents.revive", self.client.folder],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=locks if os.name == "posix" else (),
+                start_new_session=True,
+            )

@@ -1,0 +1,90 @@
+"""Results as an agent reads them: marked as recalled notes, bounded in size, and unable to leave their block."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from kb.model.memory import strings_in
+from kb.recall.block import CLOSING, OPENING, inert
+
+MAX_RESULT_BYTES = 20_000
+PAGE = 4_000
+"""Characters of one memory's text. Even at four bytes each they fit a result."""
+_EXCERPT = 600
+_DETAILS = (
+    *("path", "tags", "summary", "context", "paths", "forbid", "structured_data", "supersedes", "contradicts"),
+    *("related", "source_file", "source_tool", "updated_at"),
+)
+
+Json = dict[str, Any]
+
+
+def framed(items: Iterable[str], limit: int = MAX_RESULT_BYTES) -> str:
+    """A list item each, in order, for as many as fit."""
+    lines = [inert("- " + "\n  ".join(item.splitlines())) for item in items]
+    room = limit - len(OPENING) - 100
+    kept: list[str] = []
+    for line in lines:
+        data = line.encode(errors="replace")
+        if len(data) > room:
+            kept += [] if kept else [data[:room].decode(errors="ignore") + " …"]
+            break
+        kept.append(data.decode())
+        room -= len(data) + 1
+    left_out = [f"{len(lines) - len(kept)} more left out."] if len(kept) < len(lines) else []
+    return "\n".join([OPENING, *kept, *left_out, CLOSING])
+
+
+def hits(found: list[Json]) -> str:
+    def item(hit: Json) -> str:
+        is_whole = len(hit["content"]) <= _EXCERPT
+        text = hit["content"] if is_whole else f"{_cut(hit['passage'], _EXCERPT)}\n(An excerpt; show gives the rest.)"
+        return "\n".join(filter(None, [f"{_label(hit)} {_cut(hit['path'], 200)}", _cut(hit.get("summary", "")), text]))
+
+    return framed(map(item, found)) if found else "No memory matches."
+
+
+def memory(shown: Json, offset: int) -> str:
+    content, end = shown["content"], offset + PAGE
+    details = [f"{key}: {_cut(_flat(shown[key]), 400)}" for key in _DETAILS if shown.get(key) and not offset]
+    rest = [f"The text goes on: call show with offset {end}."] if len(content) > end else []
+    return framed(["\n".join([_label(shown), *details]), content[offset:end], *rest], MAX_RESULT_BYTES * 2)
+
+
+def history(revisions: list[Json]) -> str:
+    def item(number: int, revision: Json) -> str:
+        facts = [revision["date"], (revision["commit"] or "uncommitted")[:11], revision["author"], revision["reason"]]
+        text = "(The memory was removed.)" if revision.get("deleted") else _cut(revision["content"], _EXCERPT * 2)
+        return f"Version {number}: {_cut(', '.join(filter(None, facts)))}\n{text}"
+
+    return framed(reversed([item(number, revision) for number, revision in enumerate(revisions, 1)]))
+
+
+def broken_rules(findings: list[Json], limit: int, heading: str, with_lines: bool = False) -> str:
+    """One item for each rule and file, errors first."""
+    places: dict[tuple[str, str], list[Json]] = {}
+    for finding in sorted(findings, key=lambda finding: finding["level"] != "error"):
+        places.setdefault((finding["path"], finding["rule"]["id"]), []).append(finding)
+
+    def item(same: list[Json]) -> str:
+        first = same[0]
+        lines = ":" + ",".join(str(finding["line"]) for finding in same[:20]) if with_lines else ""
+        pattern = _cut(first["rule"]["forbid"])
+        return f"{_cut(first['path'])}{lines}: {first['level']}: {first['message']}\nForbidden pattern: {pattern}"
+
+    return f"{heading}\n{framed(map(item, places.values()), limit - len(heading))}"
+
+
+def _label(memory: Json) -> str:
+    marks = [memory["type"], memory.get("severity"), memory["status"] != "active" and memory["status"]]
+    marks += [memory.get("pinned") and "pinned", memory["namespace_id"] == "global" and "global"]
+    return _cut(f"[{memory['id']}] ({', '.join(filter(None, marks))})")
+
+
+def _flat(value: Any) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {_flat(item)}" for key, item in value.items())
+    return " ".join(", ".join(strings_in(value)).split())
+
+
+def _cut(text: str, length: int = 300) -> str:
+    return text if len(text) <= length else text[:length] + " …"

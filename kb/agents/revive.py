@@ -1,0 +1,30 @@
+"""`python -m kb.agents.revive FOLDER`: the waiting that a hook has no time for. It starts or replaces the daemon."""
+
+import sys
+
+from kb.daemon import lifecycle
+from kb.daemon.client import Client
+
+
+def revive(folder: str) -> None:
+    client = Client(folder)
+    if client.may_use_daemon:
+        try:
+            client.ask("ping", {}, 3)
+            return
+        except TimeoutError:
+            lifecycle.stop(client.address, politely=False)
+        except OSError:
+            pass  # There is none, or an outdated one is on its way out. `start` waits for it to go.
+        if lifecycle.start(folder, client.address):
+            return
+
+    from kb.base.knowledge_base import KnowledgeBase
+    from kb.daemon.transcripts import TranscriptQueue
+
+    with KnowledgeBase(folder) as base:
+        TranscriptQueue(base.state_folder).work(base)
+
+
+if __name__ == "__main__":
+    revive(sys.argv[1])

@@ -1,0 +1,142 @@
+"""The tools that an agent gets over MCP. A tool takes only the arguments declared here, and none of them writes."""
+
+from typing import Annotated, Any, ClassVar, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from kb.agents import notes
+from kb.daemon.client import Client
+from kb.errors import InvalidInputError
+
+_MOST_TOKENS = notes.MAX_RESULT_BYTES // 4
+
+Id = Annotated[str, Meta(description="A memory's id, as shown in [brackets], or its path", min_length=1)]
+Path = Annotated[str, Meta(description="Absolute, or relative to the repository")]
+
+
+class Tool(Struct, forbid_unknown_fields=True):
+    """A subclass's name, docstring and fields are what the agent is shown."""
+
+    is_read_only: ClassVar[bool] = True
+
+    def run(self, client: Client) -> str:
+        raise NotImplementedError
+
+
+class Context(Tool):
+    """Recall the team's rules, decisions and known pitfalls for a task. Call it before starting work, unless a
+    kb-memories block for the task is already in the conversation. With no arguments: the project's opening brief."""
+
+    task: Annotated[str, Meta(description="What you are about to do, in a sentence or two")] = ""
+    paths: Annotated[list[str], Meta(description="Files that you will read or change")] = []
+    budget: Annotated[int, Meta(description=f"Most tokens to return, up to {_MOST_TOKENS}", ge=0)] = 0
+
+    def run(self, client: Client) -> str:
+        about: dict[str, Any] = {"task": self.task or None, "paths": self.paths, "record": False}
+        context = client.read("context", budget=min(self.budget, _MOST_TOKENS) or None, **about)
+        if context["tokens"] > _MOST_TOKENS:
+            context = client.read("context", budget=_MOST_TOKENS, **about)
+        client.read("delivered", ids=[memory["id"] for memory in context["memories"]])
+        return context["text"] or "No memory applies."
+
+
+class Search(Tool):
+    """Search the team's memories by meaning and keyword, best first. Use it to answer a specific question, such as why
+    something was decided. The nearest memories are returned even if none answers it."""
+
+    query: Annotated[str, Meta(description="A question or keywords")]
+    limit: Annotated[int, Meta(ge=1)] = 5
+    type: Annotated[str, Meta(description="Only this type, such as decision or invariant")] = ""
+    tags: Annotated[list[str], Meta(description="Only with these tags")] = []
+    scope: Literal["", "repo", "global"] = ""
+
+    def run(self, client: Client) -> str:
+        return notes.hits(client.read("search", **_given(self)))
+
+
+class Show(Tool):
+    """Read one memory in full, with its reason, links and source."""
+
+    id: Id
+    number: Annotated[int, Meta(description="An earlier version, as history numbers it", ge=0)] = 0
+    offset: Annotated[int, Meta(description="Where to go on in a long text", ge=0)] = 0
+
+    def run(self, client: Client) -> str:
+        return notes.memory(client.read("show", id=self.id, number=self.number or None), self.offset)
+
+
+class History(Tool):
+    """How a memory changed, newest version first: when, by whom and why."""
+
+    id: Id
+
+    def run(self, client: Client) -> str:
+        return notes.history(client.read("history", id=self.id))
+
+
+class Guard(Tool):
+    """Check code against the team's rules that forbid a pattern. Give content to check it before you write it to path,
+    only path to check a file or folder on disk, or neither to check the whole project."""
+
+    content: str = ""
+    path: Path = ""
+
+    def run(self, client: Client) -> str:
+        if not (findings := client.read("guard", **_given(self))):
+            return "No rule is broken."
+        errors = sum(finding["level"] == "error" for finding in findings)
+        heading = f"Errors: {errors}. Warnings: {len(findings) - errors}."
+        return notes.broken_rules(findings, notes.MAX_RESULT_BYTES, heading, with_lines=True)
+
+
+class Propose(Tool):
+    """Propose a lasting learning for the team's memory, a correction to a memory (target and content), or its
+    retirement (target and retire). Nothing is saved or recalled until a person approves it. Search first, and leave
+    out secrets and whatever the code already says."""
+
+    is_read_only: ClassVar[bool] = False
+
+    content: Annotated[str, Meta(description="One learning that stands alone, in Markdown")] = ""
+    type: Annotated[str, Meta(description="fact (default), decision, invariant, pattern, antipattern, error…")] = ""
+    context: Annotated[str, Meta(description="Why it matters")] = ""
+    summary: Annotated[str, Meta(description="One line, for a long text")] = ""
+    tags: list[str] = []
+    paths: Annotated[list[str], Meta(description="Globs of the files that it applies to")] = []
+    target: Annotated[str, Meta(description="The id of the memory to correct or retire")] = ""
+    retire: bool = False
+    reason: Annotated[str, Meta(description="Why the target is wrong or obsolete")] = ""
+
+    def run(self, client: Client) -> str:
+        if not self.content.strip() and not self.target:
+            raise InvalidInputError("give the content of a new memory, or a target to change or retire")
+        proposals = client.write("propose", source=client.tool, **_given(self))
+        ids = ", ".join(proposal["id"] for proposal in proposals)
+        return f"Proposal {ids} is pending. It takes effect once a person approves it." if ids else "Nothing was added."
+
+
+TOOLS = {tool.__name__.lower(): tool for tool in (Context, Search, Show, History, Guard, Propose)}
+
+
+def schema(tool: type[Tool]) -> tuple[str, dict[str, Any]]:
+    """Its description, and the JSON Schema of its arguments without the parts that tell a model nothing."""
+    whole = msgspec.json.schema_components([tool])[1][tool.__name__]
+    properties = whole["properties"]
+    for described in properties.values():
+        if not described.get("default"):
+            described.pop("default", None)
+        if "enum" in described:
+            described |= {"type": "string", "enum": [choice for choice in described["enum"] if choice]}
+    required = {"required": whole["required"]} if whole.get("required") else {}
+    return " ".join(whole["description"].split()), {"type": "object", "properties": properties, **required}
+
+
+def parse(tool: type[Tool], arguments: dict[str, Any]) -> Tool:
+    try:
+        return msgspec.convert({key: v for key, v in arguments.items() if v is not None}, tool, strict=False)
+    except msgspec.ValidationError as error:
+        raise InvalidInputError(f"{error}; {tool.__name__.lower()} takes {', '.join(tool.__struct_fields__)}") from None
+
+
+def _given(tool: Tool) -> dict[str, Any]:
+    return {name: value for name, value in msgspec.structs.asdict(tool).items() if value or name == "query"}

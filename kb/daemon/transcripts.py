@@ -1,0 +1,68 @@
+"""The transcripts of finished sessions that wait to become proposals: one small file each, in local state."""
+
+import hashlib
+import logging
+import os
+import time
+from pathlib import Path
+
+import msgspec
+
+from kb.daemon.answers import answer
+from kb.store.files import write_atomically
+
+_ATTEMPTS = 5
+_SETTLE_SECONDS = 0.5
+"""An agent may still be writing the end of its transcript when its hook returns."""
+
+
+class _Entry(msgspec.Struct):
+    transcript: bytes
+    attempts: int = 0
+
+
+class TranscriptQueue:
+    """An entry that fails is left for the next process that works the queue."""
+
+    def __init__(self, state_folder: Path) -> None:
+        self._folder = state_folder / "transcripts"
+        self._failed: set[Path] = set()
+
+    def add(self, transcript: str) -> None:
+        path = os.fsencode(transcript)
+        name = f"{hashlib.sha256(path).hexdigest()[:16]}.queued"
+        write_atomically(self._folder / name, msgspec.json.encode(_Entry(path)), 0o600)
+
+    def waiting(self) -> list[Path]:
+        return [file for file in self._folder.glob("*.*ed") if file not in self._failed]
+
+    def work(self, base: object) -> None:
+        """Until nothing waits. The daemons of a repository's work trees share one queue, and take turns."""
+        from filelock import FileLock
+
+        while self.waiting():
+            time.sleep(_SETTLE_SECONDS)
+            with FileLock(self._folder / "lock"):
+                for file in self.waiting():
+                    self._work_on(file, base)
+
+    def _work_on(self, file: Path, base: object) -> None:
+        # Under another name, so that the session can be resumed and queued again meanwhile.
+        started, log = file.with_suffix(".started"), logging.getLogger("kb")
+        try:
+            entry = msgspec.json.decode(file.replace(started).read_bytes(), type=_Entry)
+            entry.attempts += 1  # Counted first, in case this transcript is what ends the process.
+            write_atomically(started, msgspec.json.encode(entry))
+            transcript = os.fsdecode(entry.transcript)
+            if entry.attempts <= _ATTEMPTS and os.path.isfile(transcript):
+                status, body, _ = answer(base, "extract", {"file": transcript, "caller": {"tool": "hook"}})
+                if status != 200:
+                    log.warning("%s was not extracted: %s", transcript, body["error"])
+                    self._failed.add(started)
+                    return
+            started.unlink()
+        except msgspec.DecodeError:
+            started.unlink()
+        except OSError as error:
+            log.warning("the queue of transcripts cannot be used: %s", error)
+            self._failed |= {file, started}
