@@ -3,15 +3,17 @@
     python bench/dedup.py DATA_FOLDER
 
 The folder holds pairs/{paws,semantoneg,stsb}.jsonl, with the keys a, b and label. The rules were developed on the
-even rows, so the odd rows are shown apart.
+even rows, so the odd rows are shown apart. Then it times the check before a save, and `kb dedup`, on retrieval/conala.
 """
 
 import argparse
-import json
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
+from harness import milliseconds, report, rows, scratch, spread, write_corpus
+
+from kb import KnowledgeBase
 from kb.curate.compare import NOMINATING_COSINE, Relation, compare
 from kb.model.memory import Memory
 from kb.models import load_models
@@ -21,17 +23,13 @@ def share(relations: list[Relation], wanted: Relation) -> str:
     return f"{relations.count(wanted) / len(relations):.1%}" if relations else "-"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    folder = parser.parse_args().data / "pairs"
+def report_pairs(folder: Path) -> None:
     encode = cache(load_models().encoder.encode_text)
 
     print("| Set | Label | Rows | Pairs | Merged | Merged, of those above .85 | Conflicts |\n" + "|---" * 7 + "|")
     for name in ("paws", "semantoneg", "stsb"):
         groups: dict[tuple[str, str], list[tuple[Relation, float]]] = defaultdict(list)
-        for number, line in enumerate((folder / f"{name}.jsonl").read_bytes().splitlines()):
-            pair = json.loads(line)
+        for number, pair in enumerate(rows(folder / f"{name}.jsonl")):
             cosine = float(encode(pair["a"]) @ encode(pair["b"]))
             relation = compare(Memory(content=pair["a"]), Memory(content=pair["b"]), cosine).relation
             groups[pair["label"], "odd" if number % 2 else "even"].append((relation, cosine))
@@ -41,6 +39,23 @@ def main() -> None:
             merged = [share(relations, Relation.DUPLICATE) for relations in (every, nominated)]
             cells = [name, label, half, str(len(every)), *merged, share(every, Relation.CONFLICT)]
             print(f"| {' | '.join(cells)} |")
+
+
+def report_times(retrieval_set: Path) -> None:
+    with scratch() as home, KnowledgeBase(write_corpus(retrieval_set, home / "memories")) as base:
+        texts = [row["q"] for row in rows(retrieval_set / "queries.jsonl")]
+        base.similar(texts[0])
+        report("looking for one text's duplicates and conflicts", spread(milliseconds(base.similar, texts)))
+        [elapsed] = milliseconds(base.dedup, [False])
+        report(f"dedup of {len(base.list()):,} memories", f"{elapsed / 1000:.1f} s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+    report_pairs(data / "pairs")
+    report_times(data / "retrieval" / "conala")
 
 
 if __name__ == "__main__":

@@ -76,6 +76,7 @@ CONFLICTING = pairs("""
     We use npm as the package manager || Use pnpm for package management
     The database is PostgreSQL || We use MySQL as the database
     The timeout is 30s || The timeout is 2m
+    No, use tabs || Never use tabs
     连接池有8个线程 || 连接池有16个线程
     部署前要清理缓存 || 部署前不要清理缓存
 """)
@@ -133,5 +134,12 @@ SEPARATE = pairs("""
     The API is fast || The API is public
     The bug is fixed || Fix the bug
     Worker 1 listens on 8001 || Worker 2 listens on 8002
+    Run the job in 5 minutes || Run the job for 5 minutes
+    Match (admin or owner) and active || Match admin or (owner and active)
+    Use gRPC over TLS || Use gRPC instead of TLS
+    Name the field UserId || Name the field UserID
+    Start the backup at 9 am || Start the backup at 9
+    Stage with git add . || Stage with git add
+    The server crashed || The server reportedly crashed
     ✅ Friday deploys || ❌ Friday deploys
 """)

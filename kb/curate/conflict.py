@@ -21,7 +21,7 @@ _RULING = frozenset(map(key_of, vocabulary.RULING))
 _OPERATORS = frozenset(("<", ">", "<=", ">=", "==", "!="))
 _ROOT = 5
 _ORDERING = frozenset(("before", "after", "then", "than", "over", "to", "from", "into", "above", "below"))
-_WEAK = (Kind.PREPOSITION, Kind.FORCE, Kind.NEGATION)
+_WEAK = (Kind.PREPOSITION, Kind.BRACKET, Kind.FORCE, Kind.NEGATION)
 
 
 def disagreement(old: list[Statement], new: list[Statement]) -> str | None:

@@ -98,6 +98,10 @@ def _difference(old: Statement, new: Statement) -> str | None:
     forces = [{word.stem for word in statement.written} & {"must", "should"} for statement in (old, new)]
     if all(forces) and forces[0] != forces[1]:
         return '"must" against "should"'
+    spellings = {word.key: word for word in old.written if _is_camel_case(word)}
+    for word in filter(_is_camel_case, new.written):
+        if (same := spellings.get(word.key, word)).text != word.text:
+            return str(Edit([same], [word], 0))
     return (
         _claim_difference(old, new)
         or _rejection_difference(old.rejected, new.rejected)
@@ -105,9 +109,13 @@ def _difference(old: Statement, new: Statement) -> str | None:
     )
 
 
+def _is_camel_case(word: Word) -> bool:
+    return word.kind is Kind.NAME and not word.text.isupper() and any(map(str.isupper, word.text[1:]))
+
+
 def _claim_difference(old: Statement, new: Statement) -> str | None:
     one, other = _without_force(old.claim), _without_force(new.claim)
-    found = [edit for edit in edits(one, other) if not _is_harmless(edit, len(one))]
+    found = [edit for edit in edits(one, other) if not _is_harmless(edit, one)]
     if _is_report(old) and _is_report(new) and _only_adds_detail(found):
         return None
     if found and _phrases(one) != _phrases(other):
@@ -115,12 +123,12 @@ def _claim_difference(old: Statement, new: Statement) -> str | None:
     return "one speaks of the past" if _past(one, old) != _past(other, new) else None
 
 
-def _is_harmless(edit: Edit, length: int) -> bool:
+def _is_harmless(edit: Edit, words: list[Word]) -> bool:
     old, new = edit.old, edit.new
     if old and new and all(word.kind is Kind.PLAIN for word in old + new):
         return "".join(word.text for word in old).lower() == "".join(word.text for word in new).lower()
-    is_last = edit.position + len(old) == length
-    return len(old) == len(new) == 1 and {old[0].stem, new[0].stem} <= vocabulary.PLACING and not is_last
+    is_placing = len(old) == len(new) == 1 and {old[0].stem, new[0].stem} <= vocabulary.PLACING
+    return is_placing and any(word.kind is not Kind.NUMBER for word in words[edit.position + 1 : edit.position + 2])
 
 
 def _phrases(words: list[Word]) -> dict[str, list[str]] | list[str]:
@@ -166,13 +174,14 @@ def _only_adds_detail(found: list[Edit]) -> bool:
     added = [word for edit in found for word in edit.old + edit.new]
     one_sided = not any(edit.old for edit in found) or not any(edit.new for edit in found)
     is_plain = all(word.kind not in _BINDING and word.text.isalpha() and word.text[1:].islower() for word in added)
-    return one_sided and is_plain and len(added) <= _MOST_DETAIL
+    # An adverb may take the report back: "reportedly", "nearly".
+    return one_sided and is_plain and not any(word.text.endswith("ly") for word in added) and len(added) <= _MOST_DETAIL
 
 
 def _rejection_difference(old: list[Word], new: list[Word]) -> str | None:
     one, other = ([word for word in words if word.stem not in _DEGREE] for words in (old, new))
     if one and other:
-        return next((str(edit) for edit in edits(one, other) if not _is_harmless(edit, len(one))), None)
+        return next((str(edit) for edit in edits(one, other) if not _is_harmless(edit, one)), None)
     # In "Use A rather than B in tests", the last two words limit the whole rule.
     narrows = any(word.kind in (*_BINDING, Kind.PREPOSITION) or word.key == "and" for word in one + other)
     return str(Edit(one, other, 0)) if narrows else None

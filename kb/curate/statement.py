@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from kb.curate import vocabulary
@@ -19,12 +20,14 @@ _PUNCTUATED = re.compile(r"""(["'(]*(?:\*\*(?=\w))?)(.*?)((?:(?<=[\w.])\*\*)?["'
 _PLAIN = re.compile(r"[^\W\d_]+(?:[-'][^\W\d_]+)*'?")
 _QUANTITY = re.compile(r"(\d+(?:\.\d+)?)-?(%|[A-Za-z]{1,12})")
 _CONTRACTION = re.compile(r"(?i)(\w+?)(n't|'s|'re|'m|'ve|'ll|')")
-_SPELLED_OUT = {"n't": ["not"], "'ve": ["have"], "'ll": ["will"]}
+_SPELLED_OUT = {"n't": ["not"], "'ve": ["have"], "'ll": ["will"], "'m": ["am"]}
 _CLIPPED = {"ca": "can", "wo": "will", "sha": "shall"}
 _TYPOGRAPHY = str.maketrans("‘’“”，：；！？（）、", "''\"\",:;!?(),")
 _DECORATION = frozenset({"-", "–", "—", "#", "##", "###", "•"})
 _BASE_FORMS = {form: forms[0] for forms in vocabulary.IRREGULAR for form in forms}
 _MARKERS = dict.fromkeys(vocabulary.REASONS, "reason") | dict.fromkeys(vocabulary.REJECTIONS, "rejected")
+_PREFERRING = vocabulary.CHOOSING - {"use", "using"}
+"""In "use gRPC over TLS", nothing is turned down."""
 _PHRASE_STARTS = frozenset(phrase.split()[0] for phrase in (*_MARKERS, *vocabulary.PHRASES))
 
 
@@ -36,6 +39,7 @@ class Kind(Enum):
     NEGATION = auto()
     LIMIT = auto()
     PREPOSITION = auto()
+    BRACKET = auto()
     FORCE = auto()
     FILLER = auto()
     PAUSE = auto()
@@ -135,10 +139,14 @@ def _chunk_words(chunk: str, is_first: bool) -> Iterator[Word]:
     core, after = (parts[2], parts[3]) if parts else (chunk, "")
     closing = min(core.count("(") - core.count(")"), len(after) - len(after.lstrip(")")))
     core += ")" * closing  # The brackets of a call belong to it.
+    if chunk.startswith("("):
+        yield Word("(", "(", Kind.BRACKET)
     if core in _DECORATION and (is_first or core != "#"):
         yield _PAUSE if is_first or core != "-" else Word(core, core, Kind.NAME)
-    elif not core and chunk not in (".", ",", '"', "(", ")", "''", ":"):
+    elif not core and chunk not in (",", '"', "(", ")", "''", ":"):
         yield Word(chunk, chunk, Kind.NAME)
+    elif is_first and core.lower() in ("no", "yes") and after:
+        yield Word(core, core.lower() + ",", Kind.PLAIN)  # An answer, which denies nothing that follows.
     elif _PLAIN.fullmatch(core):
         for text in _split_plain(core):
             yield _plain_word(text, is_first)
@@ -222,7 +230,7 @@ def _marker_at(words: list[Word], position: int, claim: list[Word]) -> tuple[str
     if marker := _phrase_at(words, position, _MARKERS):
         # The verb of "to keep builds fast" belongs to the reason.
         return marker[0], 1 if marker[0] == "reason" and word.stem in ("to", "for") else marker[1]
-    if word.stem == "over" and any(earlier.text.lower() in vocabulary.CHOOSING for earlier in claim[:6]):
+    if word.stem == "over" and any(earlier.text.lower() in _PREFERRING for earlier in claim[:6]):
         return "rejected", 1
     if word.text == "not" and claim[-1] is _PAUSE and len(claim) > 2:
         return "rejected", 1
@@ -252,8 +260,10 @@ def _active(words: list[Word]) -> list[Word]:
 
 def _meaningful(words: list[Word]) -> list[Word]:
     kept: list[Word] = []
-    for word in words:
-        if word.text.lower() == "avoid":
+    for word, following in pairwise([*words, _END]):
+        if word.text == "a" and (following.kind in (Kind.PAUSE, Kind.PREPOSITION) or following.stem in ("and", "or")):
+            kept.append(word._replace(kind=Kind.NAME))  # A label: no noun follows.
+        elif word.text.lower() == "avoid":
             kept += [Word(word.text, "not", Kind.NEGATION), Word("", "use", Kind.PLAIN)]
         elif word.kind not in (Kind.FILLER, Kind.PAUSE) and not (kept and not kept[-1].text and word.key == "use"):
             kept.append(word)

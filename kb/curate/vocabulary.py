@@ -14,7 +14,7 @@ def _phrases(text: str) -> list[str]:
 
 
 FILLER = _words(
-    """a an the is are am be been being do does did we our us you your it its that this these those there which who of
+    """a an the is are be been being do does we our us you your it its that this these those there which who of
     please also really actually simply basically very quite so currently now indeed itself themselves"""
 )
 PREAMBLES = _words("note remember ensure important rule tip")
@@ -27,7 +27,7 @@ NEGATIONS = _words(
 PREPOSITIONS = _words(
     "in on at for to from by with into onto as via through across along about around near inside within off up down out"
 )
-PLACING = _words("in on at for inside")
+PLACING = _words("in on at inside")
 """Prepositions that writers exchange without meaning anything by it."""
 LIMITS = _words(
     """if unless when whenever while until except excluding only but however although though otherwise without where
