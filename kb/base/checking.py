@@ -1,8 +1,10 @@
 """Lint, guard, diff and stale."""
 
-from kb.base.curating import Curating
+from kb.base.diffing import Diffing
 from kb.base.guarding import Guarding
+from kb.base.linting import Linting
+from kb.base.staleness import Staleness
 
 
-class Checking(Guarding, Curating):
+class Checking(Linting, Diffing, Guarding, Staleness):
     pass

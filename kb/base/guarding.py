@@ -2,7 +2,6 @@
 
 import builtins
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kb.base.core import Core, as_list
@@ -38,7 +37,7 @@ class Guarding(Core):
         if sum([content is not None, bool(files), staged, range is not None]) > 1:
             raise InvalidInputError("guard checks one of a text, files, the staged changes or a range")
         rules = self.rules()
-        code = Codebase(self._top(), self.folder)
+        code = Codebase(self._home.top, self.folder)
         if content is not None:
             return check(rules, code.text(content, path))
         if range is not None:
@@ -54,10 +53,6 @@ class Guarding(Core):
             for entry in self._entries()
             if (entry.forbid or (entry.problems and _unreadable_pattern(entry))) and self._in_force(entry)
         ]
-
-    def _top(self) -> Path:
-        """The folder that the paths in memories start from."""
-        return self._home.repository.top if self._home.repository else self.folder.parent
 
     def _in_force(self, entry: Entry) -> bool:
         superseded = self._namespaces[entry.namespace].catalog.superseded
@@ -75,7 +70,7 @@ class Guarding(Core):
             severity=fields.get("severity", "warning"),
             forbid=(entry.forbid or "").rstrip("\n"),
             paths=entry.paths,
-            file=(file.relative_to(self._top()) if entry.namespace == self._home.name else file).as_posix(),
+            file=(file.relative_to(self._home.top) if entry.namespace == self._home.name else file).as_posix(),
             fault=_unreadable_pattern(entry) if entry.usable else entry.problems[-1].message,
         )
 

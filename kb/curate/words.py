@@ -24,7 +24,8 @@ def word_diff(old: str, new: str) -> list[Piece]:
     """The pieces that are not `added` spell the old text, and those that are not `removed` the new."""
     stretches: list[tuple[bool, str, str]] = []
     for lines in _align(old.splitlines(keepends=True), new.splitlines(keepends=True), _MOST_LINES):
-        for same, was, now in [lines] if lines[0] else _align(*map(_WORD.findall, lines[1:]), _MOST_WORDS):
+        words = [lines] if lines[0] else _align(_WORD.findall(lines[1]), _WORD.findall(lines[2]), _MOST_WORDS)
+        for same, was, now in words:
             # A lone space between two changed words reads better as part of one change.
             if not same and len(stretches) > 1 and stretches[-1] == (True, " ", " ") and not stretches[-2][0]:
                 _, earlier_was, earlier_now = stretches[-2]

@@ -1,0 +1,159 @@
+"""What a branch does to the team's memory."""
+
+import builtins
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from kb.base.curating import Curating
+from kb.base.matching import CONFLICT, DUPLICATE
+from kb.base.operations import operation
+from kb.errors import InvalidInputError
+from kb.model.memory import RETIRED, ChangeReason, Memory
+from kb.store.entry import Entry
+from kb.store.git import GitError, Repository, literal
+from kb.store.lineage import LOG_OPTIONS, parse_log
+from kb.store.reader import parse
+from kb.store.snapshot import entries_at
+from kb.store.team import SETTINGS_NAME
+
+if TYPE_CHECKING:
+    from kb.curate.changes import Clash, Diff
+    from kb.curate.ranges import Span
+    from kb.curate.words import Piece
+
+_ORDER = ("added", "changed", "moved", "removed")
+Versions = tuple[Entry | None, Entry | None]
+
+
+class Diffing(Curating):
+    @operation
+    def diff(self, range: str | None = None) -> "Diff":
+        """By default, from where this branch left the main one to the work tree. Nothing is checked out."""
+        from kb.curate.changes import Diff, describe_change, pair_up
+        from kb.curate.ranges import resolve_range
+
+        self._catch_up(patient=True)
+        if not (repository := self._home.repository):
+            raise InvalidInputError(f"{self.folder} is not in a git repository, so there is nothing to compare")
+        span = resolve_range(repository, range)
+        known = {(entry.path, entry.version): entry for entry in self._home.catalog.entries()}
+        old, new, target = (self._tree(repository, commit, known) for commit in (span.start, span.end, span.target))
+        for entry in known.values():
+            entry.type = self._home.catalog.type_of(entry)
+        was_retired, is_retired = _superseded(old), _superseded(new)
+        differing = (old ^ new) | (was_retired ^ is_retired)
+        sides = (sorted(side & differing, key=lambda entry: entry.path) for side in (old, new))
+        trailers = self._trailers(repository, span)
+        changes, edits = [], []
+        for before, after in pair_up(*sides):
+            was = self._as_filed(before, before in was_retired) if before else None
+            now = self._as_filed(after, after in is_retired) if after else None
+            reason = (_stated_reason(before, after) or trailers.get(after.path)) if after else None
+            edits.append((before, after))
+            if change := describe_change(was, now, reason, usable=not after or after.usable):
+                changes.append(change)
+        changes.sort(key=lambda change: (not change.weakened, _ORDER.index(change.change), change.path))
+        clashes = builtins.list(self._new_clashes(target, edits))
+        return Diff(
+            range=span.name,
+            start=span.start,
+            end=span.end,
+            changes=changes,
+            duplicates=[clash for relation, clash in clashes if relation == DUPLICATE],
+            conflicts=[clash for relation, clash in clashes if relation == CONFLICT],
+            settings=self._settings_change(repository, span),
+        )
+
+    def _tree(self, repository: Repository, commit: str | None, known: dict[tuple[str, str], Entry]) -> set[Entry]:
+        """The folder at a commit, or now. Through `known`, a file that two trees share is one entry."""
+        prefix = self._home.prefix
+        if commit is None:
+            options = ("-z", "--others", "--ignored", "--exclude-standard")
+            ignored = set(os.fsdecode(repository.run("ls-files", *options, "--", literal(prefix))).split("\0"))
+            return {entry for entry in self._home.catalog.entries() if prefix + entry.path not in ignored}
+        return {known.setdefault((path, e.version), e) for path, e in entries_at(self._home, commit).items()}
+
+    def _as_filed(self, entry: Entry, is_superseded: bool = False) -> Memory:
+        """What the file says, with nothing of today's or of this user's added."""
+        status = "superseded" if is_superseded else entry.status
+        fields = entry.fields()
+        fields.update(id=entry.id, type=entry.type, status=status)
+        return Memory(**fields, path=entry.path, namespace_id=entry.namespace)
+
+    def _trailers(self, repository: Repository, span: "Span") -> dict[str, str]:
+        """The last reason that a commit gives for each path."""
+        prefix = self._home.prefix
+        revisions = f"{span.start}..{span.end or 'HEAD'}"
+        log = parse_log(repository.run("log", *LOG_OPTIONS, "--no-renames", revisions, "--", literal(prefix)))
+        reasoned = ((commit, files) for commit, files in log if commit and commit.reason in tuple(ChangeReason))
+        return {file.path.removeprefix(prefix): commit.reason for commit, files in reasoned for file in files}
+
+    def _new_clashes(self, target: set[Entry], edits: builtins.list[Versions]) -> "Iterator[tuple[str, Clash]]":
+        """Among the memories as they would be after a merge, leaving out the clashes that were there before."""
+        from kb.base.matching import take_in
+        from kb.curate.changes import Clash, publishable
+        from kb.curate.overlap import OverlapIndex
+
+        if not (fresh := [(before, after) for before, after in edits if after]):
+            return
+        replaced = {name for versions in edits for entry in versions if entry for name in (entry.id, entry.path)}
+        merged = {entry for entry in target if replaced.isdisjoint((entry.id, entry.path))} | {e for _, e in fresh}
+        active = {entry for entry in merged - _superseded(merged) if entry.usable and entry.status not in RETIRED}
+        index: OverlapIndex[Entry] = OverlapIndex()
+        take_in(index, sorted(active, key=lambda entry: entry.path))
+        by_path = {entry.path: entry for entry in active}
+        earlier = {after: before for before, after in fresh}
+        seen = set()
+        for before, after in fresh:
+            memory = self._as_filed(after)
+            for match in self._matches(memory, active.__contains__, False, fetch=False, index=index):
+                other, pair = match.memory, frozenset((after.path, match.memory.path))
+                if after not in active or pair in seen or other.id in memory.related or memory.id in other.related:
+                    continue
+                seen.add(pair)
+                other_before = earlier.get(by_path[str(other.path)], by_path[str(other.path)])
+                if before and other_before and before.status not in RETIRED:
+                    known = self._match(other_before, self._as_filed(before), fetch=False)
+                    if known and known.relation == match.relation:
+                        continue
+                texts = publishable(memory.content), publishable(other.content)
+                clash = Clash(
+                    reason=match.reason if texts == (memory.content, other.content) else match.relation,
+                    id=memory.id,
+                    path=after.path,
+                    content=texts[0],
+                    other_id=other.id,
+                    other_path=str(other.path),
+                    other_content=texts[1],
+                )
+                yield match.relation, clash
+
+    def _settings_change(self, repository: Repository, span: "Span") -> "builtins.list[Piece]":
+        from kb.curate.changes import publishable
+        from kb.curate.words import word_diff
+
+        def text(commit: str | None) -> str:
+            with suppress(GitError, OSError):
+                name = f"{commit}:{self._home.prefix}{SETTINGS_NAME}"
+                data = (
+                    repository.run("cat-file", "blob", name) if commit else (self.folder / SETTINGS_NAME).read_bytes()
+                )
+                return publishable(parse(data, "").text)
+            return ""
+
+        old, new = text(span.start), text(span.end)
+        return word_diff(old, new) if old != new else []
+
+
+def _superseded(tree: set[Entry]) -> set[Entry]:
+    names = {name for e in tree if e.usable for name in e.supersedes if name not in (e.id, e.path)}
+    return {entry for entry in tree if entry.id in names or entry.path in names}
+
+
+def _stated_reason(before: Entry | None, after: Entry) -> str | None:
+    """A reason that was in the header already explains an earlier change."""
+    reason: str | None = after.fields().get("change_reason")
+    is_old = before and (before.fields().get("change_reason"), before.updated_at) == (reason, after.updated_at)
+    return None if is_old else reason

@@ -1,0 +1,61 @@
+"""The ways in which a change can take the force out of a rule. No message here quotes a memory."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from kb.curate.compare import Relation, compare
+from kb.model.memory import RETIRED, Memory
+from kb.model.types import RULE_TYPES
+
+_BINDING = re.compile(r"\b(?:always|never|must|not|no|only|every|all|required|forbidden|\w+n['’]t|cannot)\b")
+_SOFTENING = re.compile(
+    r"\b(?:unless|except|should|may|can|might|prefer\w*|usually|generally|normally|ideally|sometimes|optional\w*|try"
+    r"|possible|practical|avoid|rarely|mostly|allowed|fine|okay)\b(?!['’]t)"
+)
+
+
+def is_rule(memory: Memory) -> bool:
+    return memory.status not in RETIRED and (memory.type in RULE_TYPES or bool(memory.forbid))
+
+
+def weakenings(old: Memory, new: Memory) -> Iterator[str]:
+    if new.status in RETIRED:
+        yield f"it is {new.status}, so it is no longer recalled or enforced"
+    if old.type in RULE_TYPES and new.type not in RULE_TYPES:
+        yield "its type is no longer that of a rule"
+    if old.severity == "error" and new.severity != "error":
+        yield "its severity falls from error to warning"
+    if old.forbid and not new.forbid:
+        yield "it no longer forbids a pattern"
+    elif old.forbid and new.forbid and not _extends(old.forbid, new.forbid):
+        yield "its forbidden pattern has changed, and may catch less"
+    if _narrows(old.paths, new.paths):
+        yield "its paths have changed, and may cover fewer files"
+    if old.pinned and not new.pinned:
+        yield "it is no longer pinned"
+    if old.content != new.content:
+        if compare(old, new, cosine=1.0).relation is Relation.CONFLICT:
+            yield "its text contradicts the old one"
+        elif _is_softer(old.content.lower(), new.content.lower()):
+            yield "its wording is softer"
+
+
+def _extends(old: str, new: str) -> bool:
+    from kb.curate.guard import pattern_fault
+
+    return old == new or ((new.startswith(f"{old}|") or new.endswith(f"|{old}")) and not pattern_fault(new))
+
+
+def _narrows(old: list[str], new: list[str]) -> bool:
+    """Two globs cannot be compared in general, so only plain widenings are let through."""
+    if any(glob.startswith("!") and glob not in old for glob in new):
+        return True
+    before, after = ([glob for glob in globs if not glob.startswith("!")] or ["**"] for globs in (old, new))
+    folders = tuple(glob.removesuffix("**") for glob in after if glob == "**" or glob.endswith("/**"))
+    return not all(glob in after or glob.startswith(folders) for glob in before)
+
+
+def _is_softer(old: str, new: str) -> bool:
+    has_hedge = Counter(_SOFTENING.findall(new)) - Counter(_SOFTENING.findall(old))
+    return bool(has_hedge) or not new.strip() or len(_BINDING.findall(new)) < len(_BINDING.findall(old))
