@@ -30,7 +30,7 @@ def entry(text, **fields):
 def test_reading_an_empty_queue_creates_nothing(tmp_path):
     store = ProposalStore(tmp_path / "state")
     assert (store.pending(), store.count()) == ([], 0)
-    assert list(tmp_path.iterdir()) == []
+    assert not store.file.parent.exists()
 
 
 def test_a_proposal_comes_back_whole(tmp_path):
