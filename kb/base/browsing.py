@@ -1,0 +1,171 @@
+"""The web page's lists: live updates, search as you type, facets and health."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from kb.base.operations import operation
+from kb.base.overview import STATES, Choice, Overview
+from kb.base.proposing import Proposing
+from kb.base.reading import MAX_HITS, clean_query
+from kb.errors import InvalidInputError, KbError
+from kb.model.memory import Memory
+from kb.store.entry import Entry
+
+_LONGEST_TITLE = 200
+_LONGEST_EXCERPT = 200
+_LONGEST_SCANNED = 1500
+_LEAD = 40
+"""Characters shown before the first word that matches."""
+_UNFINISHED_WORD = re.compile(r"(?<!\w)[^\W\d_]{2,40}\Z")
+_MARKUP = re.compile(r"^[ \t]*(?:```.*|~~~.*|#{1,6} |>)|\*\*|`|\[\[(?:[^\[\]|\n]{1,200}\|)?|\]\]", re.MULTILINE)
+_LINK = re.compile(r"!?\[([^\[\]\n]{0,300})\]\([^()\s]{0,300}\)")
+
+
+class Browsing(Proposing):
+    _latest_overview: Overview | None = None
+
+    @operation
+    def pulse(self) -> dict[str, Any]:
+        """Cheap enough to ask twice a second. `moment` changes whenever the page may have something new to show."""
+        self._catch_up()
+        proposals, proposed_at = self._proposals(), 0
+        with suppress(OSError):
+            proposed_at = proposals.file.stat().st_mtime_ns
+        pending, repository = proposals.count(), self._home.repository
+        return {
+            "moment": str(hash((self._moment(), self._muted_ids(), proposed_at, pending))),
+            "pending": pending,
+            "progress": self.progress(),
+            "project": repository.top.name if repository else self.folder.name,
+            "scopes": [*self._namespaces],
+        }
+
+    @operation
+    def browse(
+        self,
+        query: str = "",
+        limit: int = 30,
+        *,
+        type: str | Sequence[str] | None = None,
+        tags: str | Sequence[str] | None = None,
+        scope: str | None = None,
+        status: str | None = None,
+    ) -> list[dict[str, Any]]:
+        """Short rows: the best for a query, whose last word may be unfinished, or else the latest."""
+        if not 1 <= limit <= MAX_HITS:
+            raise InvalidInputError(f"the number of rows must be from 1 to {MAX_HITS}")
+        self._catch_up()
+        choice = self._choice(type, tags, scope, status)
+        if not (words := clean_query(query)):
+            return [self._row(entry) for entry in islice(filter(choice, self._overview().newest_first), limit)]
+        index = self._open_engine().ready(refine=False)
+        if (last := _UNFINISHED_WORD.search(query[-50:])) and (completed := index.completion(last[0])):
+            words = words.removesuffix(last[0]) + completed
+        matches = index.search(words, limit, choice)
+        matches.sort(key=lambda match: (-match.score - sum(self._priors(match.key).values()), match.key.path))
+        named = [entry for space in self._namespaces.values() for entry in space.catalog.by_id.get(query.strip(), ())]
+        starts = dict.fromkeys(filter(choice, named), 0) | {match.key: match.span[0] for match in matches}
+        return [self._row(entry, words[:1000], start) for entry, start in islice(starts.items(), limit)]
+
+    @operation
+    def facets(
+        self,
+        *,
+        type: str | Sequence[str] | None = None,
+        tags: str | Sequence[str] | None = None,
+        scope: str | None = None,
+        status: str | None = None,
+    ) -> dict[str, list[tuple[str, int]]]:
+        """How many memories there are of each type, status, scope and tag, given the other choices."""
+        self._catch_up()
+        return self._overview().facets(self._choice(type, tags, scope, status))
+
+    @operation
+    def health(self) -> dict[str, Any]:
+        """The counts. `usage`, `lint`, `stale` and `dedup` give the rest of the picture."""
+        status = self.status()
+        return {
+            "memories": status.memories,
+            "refined": status.refined,
+            "model": status.model,
+            "types": Counter(entry.type for entry in self._overview().entries).most_common(),
+        }
+
+    @operation
+    def approve_many(self, ids: list[str]) -> dict[str, Any]:
+        """Approve in one commit. Any that cannot be approved stays in the queue, and `failures` says why."""
+        saved, failures = [], []
+        with self.batch():
+            for id in ids:
+                try:
+                    saved.append(self.approve(id))
+                except KbError as error:
+                    failures.append(str(error))
+        return {"approved": len(saved), "last": saved[-1] if saved else None, "failures": failures}
+
+    def _moment(self) -> tuple[tuple[int, str | None], ...]:
+        return tuple((space.catalog.generation, space.lineage.head) for space in self._namespaces.values())
+
+    def _muted_ids(self) -> frozenset[str]:
+        return frozenset().union(*(space.usage.muted for space in self._namespaces.values()))
+
+    def _overview(self) -> Overview:
+        overview, moment = self._latest_overview, self._moment()
+        if not overview or overview.moment != moment:
+            overview = self._latest_overview = Overview(self._namespaces, moment)
+        return overview
+
+    def _choice(
+        self, type: str | Sequence[str] | None, tags: str | Sequence[str] | None, scope: str | None, state: str | None
+    ) -> Choice:
+        if state not in (None, *STATES):
+            raise InvalidInputError(f"unknown status {state!r}; choose from {', '.join(STATES)}")
+        return Choice(self._filter(type=type, tags=tags, scope=scope, retired=True), state, self._muted_ids())
+
+    def _reference(self, entry: Entry) -> str:
+        """The id, unless a copied file shares it."""
+        holders = sum(len(space.catalog.by_id.get(entry.id, ())) for space in self._namespaces.values())
+        return entry.id if holders == 1 else (self._namespaces[entry.namespace].root / entry.path).as_posix()
+
+    def _row(self, entry: Entry, query: str = "", start: int = 0) -> dict[str, Any]:
+        """`marked_title` and `excerpt` alternate between plain text and words of the query."""
+        memory = self._memory(entry)
+        title = _plain(memory.title[:_LONGEST_SCANNED])[:_LONGEST_TITLE]
+        shown = ("id", "type", "tags", "status", "namespace_id", "severity", "pinned", "muted", "updated_at")
+        return {name: getattr(memory, name) for name in shown} | {
+            "ref": self._reference(entry),
+            "title": title,
+            "marked_title": _marked(title, query),
+            "excerpt": _marked(_excerpt(memory, title, query, start), query),
+        }
+
+
+def _plain(markdown: str) -> str:
+    return " ".join(_MARKUP.sub("", _LINK.sub(r"\1", markdown)).split())
+
+
+def _excerpt(memory: Memory, title: str, query: str, start: int) -> str:
+    text = _plain(memory.content[start : start + _LONGEST_SCANNED]).removeprefix(title).lstrip()
+    text = text or _plain((memory.context or "")[:_LONGEST_SCANNED])
+    # Stemming every word would take longer than the search, so the place is found by the words' first letters.
+    places = (text.lower().find(word[:5]) for word in query.lower().split()[:10] if len(word) > 3)
+    first = min((place for place in places if place >= 0), default=0)
+    if first > 2 * _LEAD:
+        text = "…" + text[text.find(" ", first - _LEAD, first) + 1 or first :]
+    return text[:_LONGEST_EXCERPT]
+
+
+def _marked(text: str, query: str) -> list[str]:
+    if not query:
+        return [text]
+    from indexer.terms import highlights
+
+    pieces, done = [], 0
+    for start, end in highlights(query, text):
+        pieces += [text[done:start], text[max(start, done) : end]]
+        done = max(done, end)
+    return [*pieces, text[done:]]

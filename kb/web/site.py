@@ -1,0 +1,107 @@
+"""What the page's listener answers, and to whom."""
+
+import asyncio
+import secrets
+from pathlib import Path
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from kb.daemon.service import Service, json_response, read_arguments, refusal
+from kb.web.markdown import render
+
+MAX_REQUEST_BYTES = 8 * 1024 * 1024
+"""Room for the largest memory, as JSON."""
+
+OPERATIONS = frozenset(
+    {
+        *("pulse", "browse", "facets", "details", "changes", "compare_words", "health"),
+        *("show", "types", "similar", "pending", "context", "usage", "lint", "stale", "dedup"),
+        *("save", "evolve", "forget", "restore", "pin", "unpin", "mute", "unmute", "resolve"),
+        *("approve", "deny", "approve_many"),
+    }
+)
+"""None of these reads or writes a file outside the memory folders."""
+
+_WITHOUT_ARGUMENTS = frozenset({"lint", "stale", "dedup", "usage"})
+"""Theirs could name files, or turn a check into a write."""
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types markdown"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "X-DNS-Prefetch-Control": "off",
+    "Cache-Control": "no-store",
+}
+_MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_STATIC = Path(__file__).with_name("static")
+
+
+class Site:
+    """An ASGI application. The assets are public; every operation needs the token."""
+
+    def __init__(self, service: Service, port: int, token: str) -> None:
+        self.port, self.token = port, token
+        self.environment: dict[str, str] | None = None
+        """That of the latest `kb web`, whose git identity, hooks and signing apply to the page's commits."""
+        self._service = service
+        self._assets = _read_assets()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        response = await self._answer(Request(scope, receive))
+        response.headers.update(_HEADERS)
+        await response(scope, receive, send)
+
+    async def _answer(self, request: Request) -> Response:
+        host, path = request.headers.get("host"), request.scope["path"]
+        if host not in (f"127.0.0.1:{self.port}", f"localhost:{self.port}"):
+            return refusal(403, "this page is served only as 127.0.0.1 or localhost")
+        if request.headers.get("origin") not in (None, f"http://{host}"):
+            return refusal(403, "requests from other sites are refused")
+        if request.method in ("GET", "HEAD") and path in self._assets:
+            content, media_type = self._assets[path]
+            return Response(content, media_type=media_type)
+        if request.method != "POST" or not path.startswith("/api/"):
+            return refusal(404, "there is nothing at this address")
+        if not secrets.compare_digest(request.headers.get("authorization", "").encode(), self._credentials):
+            return refusal(401, "the token is missing or wrong; `kb web` prints the full address")
+        arguments = await read_arguments(request, MAX_REQUEST_BYTES)
+        return arguments if isinstance(arguments, Response) else await self._run(path.removeprefix("/api/"), arguments)
+
+    @property
+    def _credentials(self) -> bytes:
+        return f"Bearer {self.token}".encode()
+
+    async def _run(self, operation: str, arguments: dict[str, Any]) -> Response:
+        if operation == "render":
+            text, path = arguments.get("text"), arguments.get("path") or ""
+            if not isinstance(text, str) or not isinstance(path, str):
+                return refusal(400, "render takes a text, and the path that its links start from")
+            return json_response(200, {"html": await asyncio.to_thread(render, text, path)})
+        if operation not in OPERATIONS:
+            return refusal(404, f"the page has no operation {operation!r}")
+        if "caller" in arguments or (arguments and operation in _WITHOUT_ARGUMENTS):
+            return refusal(400, f"the page may not give {operation} these arguments")
+        if operation == "context":
+            arguments["record"] = False  # Looking is not a use.
+        caller = {"tool": "web", "environment": self.environment}
+        return json_response(*await self._service.run(operation, arguments | {"caller": caller}))
+
+
+def _read_assets() -> dict[str, tuple[bytes, str]]:
+    """Read once, so that no request names a file."""
+    files = sorted(file for file in _STATIC.rglob("*") if file.suffix in _MEDIA_TYPES)
+    assets = {
+        f"/{file.relative_to(_STATIC).as_posix()}": (file.read_bytes(), _MEDIA_TYPES[file.suffix]) for file in files
+    }
+    page, media_type = assets.pop("/index.html")
+    return assets | {"/": (page, media_type)}

@@ -1,0 +1,24 @@
+// Numbers, dates and names as people read them.
+
+const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
+const SECONDS = { year: 31_536_000, month: 2_592_000, day: 86_400, hour: 3600, minute: 60 };
+
+export const number = (value) => value.toLocaleString("en");
+export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
+export const memories = (value) => count(value, "memory", "memories");
+export const percent = (share) => `${Math.round(share * 100)}%`;
+export const day = (time) => new Date(time).toLocaleDateString("en", { dateStyle: "medium" });
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const label = (name) => capital(name.replaceAll("_", " "));
+
+export function ago(time) {
+  const seconds = (new Date(time) - Date.now()) / 1000;
+  const unit = Object.keys(SECONDS).find((name) => Math.abs(seconds) >= SECONDS[name]);
+  return unit ? relative.format(Math.trunc(seconds / SECONDS[unit]), unit) : "just now";
+}
+
+/** One line that stands for a memory, or for a row that has its title already. */
+export function title(memory) {
+  const text = memory.title ?? memory.summary ?? memory.content.slice(0, 2000);
+  return (text.split("\n").find((line) => /[\p{L}\p{N}]/u.test(line)) ?? text).replace(/^[#\s]+/, "").slice(0, 300);
+}

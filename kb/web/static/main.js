@@ -1,0 +1,100 @@
+// The frame around the views. A view takes the address's parameters and gives `{title, element, keys, refresh}`,
+// and may have `tab` (where it belongs in the header) and `onPulse`.
+
+import { address, go, present } from "./address.js";
+import { report, takeToken } from "./api.js";
+import { fill, h } from "./dom.js";
+import { number } from "./format.js";
+import { listenForKeys, showKeys } from "./keys.js";
+import { watch } from "./live.js";
+import { empty } from "./parts/layout.js";
+import { restoreTheme, switchTheme } from "./theme.js";
+import { browse } from "./views/browse.js";
+import { context } from "./views/context.js";
+import { edit } from "./views/edit.js";
+import { health } from "./views/health.js";
+import { memory } from "./views/memory.js";
+import { review } from "./views/review.js";
+
+const VIEWS = { browse, review, context, health, memory, edit, new: edit };
+const EVERYWHERE = [
+  { keys: ["/"], does: "Search", run: search },
+  { keys: ["n"], does: "New memory", run: () => go("#/new") },
+  ...["Browse", "Review", "Context", "Health"].map((name, place) => ({
+    keys: [String(place + 1)],
+    does: name,
+    run: () => go(address(name.toLowerCase())),
+  })),
+  { keys: ["t"], does: "Light or dark", run: switchTheme },
+  { keys: ["Escape"], does: "Leave a field", run: () => document.activeElement.blur() },
+  { keys: ["?"], does: "This list", run: help },
+];
+
+const byId = (id) => document.getElementById(id);
+let current = null;
+
+function show() {
+  if (!Object.hasOwn(VIEWS, present().view)) history.replaceState(null, "", "#/browse");
+  const { view, parameters } = present();
+  current = VIEWS[view](parameters);
+  fill(byId("view"), current.element).scrollTo(0, 0);
+  document.title = `${current.title} · kb`;
+  for (const link of document.querySelectorAll(".top nav a")) {
+    link.ariaCurrent = link.hash === address(current.tab ?? view) ? "page" : null;
+  }
+  current.refresh();
+}
+
+function search() {
+  if (present().view !== "browse") {
+    history.pushState(null, "", "#/browse");
+    show();
+  }
+  const box = document.querySelector("input[type=search]");
+  box.focus();
+  box.select();
+}
+
+function help() {
+  showKeys({ Here: current.keys, Everywhere: EVERYWHERE });
+}
+
+function banner(...message) {
+  fill(byId("banner"), message).hidden = !message.length;
+}
+
+function onPulse(pulse) {
+  banner();
+  byId("project").textContent = pulse.project;
+  fill(byId("pending"), number(pulse.pending)).hidden = !pulse.pending;
+  const { fetching, refining, waiting } = pulse.progress;
+  fill(byId("indexing"), fetching ? "Fetching the model…" : `Indexing, ${number(waiting)} to go`);
+  byId("indexing").hidden = !(fetching || (refining && waiting > 50));
+  current.onPulse?.(pulse);
+}
+
+function onLost(kind) {
+  const command = h("code", "kb web");
+  if (kind === "Gone") {
+    banner("kb's daemon has stopped. Your memories are safe. Copy any unsaved text, then run ", command, " again.");
+    return;
+  }
+  current = { keys: [], refresh() {} };
+  fill(
+    byId("view"),
+    empty("This page needs its key", ["Run ", command, " and open the whole address that it prints."]),
+  );
+}
+
+restoreTheme();
+takeToken();
+show();
+addEventListener("hashchange", () => (takeToken() ? location.reload() : show()));
+addEventListener("unhandledrejection", (event) => {
+  event.preventDefault();
+  report(event.reason);
+});
+byId("theme").onclick = switchTheme;
+byId("help").onclick = help;
+listenForKeys(() => [...current.keys, ...EVERYWHERE]);
+watch({ onPulse, onChange: () => current.refresh(), onTrouble: banner, onLost });

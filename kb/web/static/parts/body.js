@@ -1,0 +1,39 @@
+// A memory's substance: its text, its reason, its typed data and its tags.
+
+import { address } from "../address.js";
+import { h } from "../dom.js";
+import { label } from "../format.js";
+import { facts, revealed } from "./layout.js";
+import { markdown } from "./markdown.js";
+
+/** With `exact` the text is not rendered, since Markdown can hide words that an agent would still be told. */
+export async function memoryBody(memory, { exact = false } = {}) {
+  const data = Object.entries(memory.structured_data ?? {}).map(([name, value]) => [label(name), datum(value)]);
+  const rules = {
+    "Applies to": memory.paths?.map((path) => [h("code", path), " "]),
+    Forbids: memory.forbid && h("code", memory.forbid),
+    Supersedes: exact && memory.supersedes?.join(", "),
+    "Also said": memory.also_said && datum(memory.also_said),
+  };
+  const tag = (name) => h("a.tag", { href: address("browse", { tags: name.toLowerCase() }) }, `#${name}`);
+  return h(
+    "div.body",
+    memory.summary && h("p.summary", { dir: "auto" }, revealed(memory.summary)),
+    exact ? h("p.exact", { dir: "auto" }, revealed(memory.content)) : await markdown(memory.content, memory.path),
+    memory.context && h("div.why", h("h3", "Why it matters"), h("p", { dir: "auto" }, revealed(memory.context))),
+    facts({ ...Object.fromEntries(data), ...rules }),
+    memory.tags.length > 0 && h("p.tags", memory.tags.map(tag)),
+  );
+}
+
+function datum(value) {
+  if (Array.isArray(value))
+    return (
+      value.length > 0 &&
+      h(
+        "ol",
+        value.map((item) => h("li", datum(item))),
+      )
+    );
+  return value !== null && (typeof value === "object" ? h("code", JSON.stringify(value)) : revealed(String(value)));
+}

@@ -1,0 +1,69 @@
+// The small pieces that every view is made of.
+
+import { memoryAddress } from "../address.js";
+import { h } from "../dom.js";
+import { ago, label, title } from "../format.js";
+
+const UNSEEN = /([\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e01ef}])/u;
+const HUES = { invariant: 25, world_rule: 25, antipattern: 50, error: 0, golden_path: 90, pattern: 150, decision: 280 };
+
+/** The team's own types get a colour too, from their name. */
+export function typeHue(type) {
+  const hue = Object.hasOwn(HUES, type)
+    ? HUES[type]
+    : 170 + ([...type].reduce((n, c) => n + c.codePointAt(0), 0) % 170);
+  return { "--hue": hue };
+}
+
+export const typeBadge = (type) => h("span.badge.type", { style: typeHue(type) }, label(type));
+
+/** The type, and whatever sets a memory apart from an ordinary active one of the project. */
+export function badges(memory) {
+  const marks = [
+    memory.severity && `severity: ${memory.severity}`,
+    !["active", "pending"].includes(memory.status) && memory.status,
+    memory.pinned && "pinned",
+    memory.muted && "muted",
+    memory.namespace_id === "global" && "global",
+  ];
+  return [typeBadge(memory.type), marks.filter(Boolean).map((mark) => h("span.badge", mark))];
+}
+
+export const when = (time) => h("time", { datetime: time, title: new Date(time).toLocaleString() }, ago(time));
+
+/** The text, with each character that would be invisible, or would reorder its neighbours, shown by its number. */
+export function revealed(text) {
+  const name = (character) => `U+${character.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
+  return text.split(UNSEEN).map((piece, place) => (place % 2 ? h("span.badge.error", name(piece)) : piece));
+}
+
+export const empty = (heading, text, ...actions) => h("div.empty", h("h2", heading), h("p", text), actions);
+
+export const card = (heading, ...body) => h("section.card", { "aria-label": heading }, h("h2", heading), body);
+
+export const note = (...text) => h("p.faint", text);
+
+export function button(text, key, onclick, kind = "plain") {
+  const hint = key && h("kbd", { "aria-hidden": true }, key);
+  return h(`button.${kind}`, { type: "button", onclick, "data-key": key ?? text }, text, hint);
+}
+
+/** A memory in one line, as a link to its page. */
+export const memoryLine = (memory, aside) =>
+  h(
+    "a.line",
+    { href: memoryAddress(memory) },
+    typeBadge(memory.type),
+    h("span.clip", title(memory)),
+    h("small", aside),
+  );
+
+export const bar = (share, style = {}) =>
+  h("span.bar", h("span", { style: { width: `${Math.min(share, 1) * 100}%`, ...style } }));
+
+/** Rows without a value are left out. */
+export const facts = (rows) =>
+  h(
+    "dl.facts",
+    Object.entries(rows).map(([name, value]) => (value && value.length !== 0 ? [h("dt", name), h("dd", value)] : null)),
+  );
