@@ -174,6 +174,13 @@ def test_a_project_gives_its_rule_files_with_their_paths_and_reports_the_rest(pr
     assert skipped == {"README.md", "node_modules", "GEMINI.md", "web/AGENTS.md"}
 
 
+def test_the_users_own_rules_import_outside_any_project(project, home):
+    (home / ".claude").mkdir()
+    (home / ".claude/CLAUDE.md").write_text("- Answer tersely.\n")
+    assert project.json("import", ".claude/CLAUDE.md", cwd=home)["commits"]["global"]["committed"]
+    assert stored(project)["Answer tersely."]["namespace_id"] == "global"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_is_the_same_file(project, encoding):
     text = "---\nglobs: **/*.sql\n---\n" + GUIDE
@@ -221,6 +228,8 @@ def test_globs_in_every_spelling(line):
         ("## Rules\n1. Keep it short.\n2. Use tabs.\n", ["Keep it short.", "Use tabs."]),
         ("1. Build:\n\n```\nmake\n```\n\n2. Ship.\n", ["1. Build:\n\n```\nmake\n```\n\n2. Ship."]),
         ("• Keep it short.\n• Use tabs.\n", ["Keep it short.", "Use tabs."]),
+        ("-\xa0Keep it short.\r-\xa0Use tabs.\r", ["Keep it short.", "Use tabs."]),
+        ("- Answer tersely.\n- Sign commits.\n", ["Answer tersely.", "Sign commits."]),
         ("Never push to main.\nUse pnpm.\n", ["Never push to main.", "Use pnpm."]),
         ("Pin versions.\n\nThis keeps builds stable.\n", ["Pin versions.\n\nThis keeps builds stable."]),
         ("## Always sign commits\n## Other\n", ["Always sign commits"]),

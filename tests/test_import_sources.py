@@ -84,7 +84,9 @@ def test_a_vault_keeps_notes_whole_with_their_properties_and_links(project, tmp_
         "Plan.md": "---\ntitle: Plan\ntype: decision\npermalink: plan\n---\n- [tech] Use SQS #aws\n- needs [[Cache]]\n",
         "Empty.md": "",
     }
-    found, reasons = imported(project, write(tmp_path / "vault", files), key="source_file")
+    found, reasons = imported(project, write(tmp_path / "vault", files), key="path")
+    assert not any("source_file" in memory for memory in found.values())
+    found = {memory["metadata"]["imported_from"]: memory for memory in found.values()}
     assert found.keys() == {"Cache.md", "ops/Queue.md", "Plan.md"}
     cache = found["Cache.md"]
     assert (cache["content"], cache["tags"]) == ("- One\n- See [[Queue|it]]", ["a", "b"])

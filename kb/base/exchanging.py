@@ -46,8 +46,11 @@ class Exchanging(Importing):
         if not set(scopes) <= self._namespaces.keys():
             raise no_folder()
 
+        # In these two formats each row names a source of its own.
+        from_outside = not (source.resolve().is_relative_to(into.root) or reading.files.keys() & {"jsonl", "contextfs"})
         result = Imported(dry_run=dry_run, files=reading.files)
-        with self.batch(f"Import {_safe(source.name) or 'memories'}", commit=commit):
+        subject = "the project's rules and decisions" if source == into.root else _safe(source.name) or "memories"
+        with self.batch(f"Import {subject}", commit=commit):
             changes = {}
             # The locks come first, so that two imports at once cannot both find a rule new.
             for name in () if dry_run else scopes:
@@ -57,7 +60,7 @@ class Exchanging(Importing):
             self._relink(steps, keep_unknown="jsonl" in reading.files)
             for name, change in changes.items():
                 if own := [step for step in steps if step.memory.namespace_id == name and not step.refusal]:
-                    self._carry_out(change, own)
+                    self._carry_out(change, own, from_outside)
                     result.commits[name] = change.receipt
         result.items = list(items_of(steps, source.name, _safe))
         for skipped in reading.skipped:

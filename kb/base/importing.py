@@ -12,7 +12,7 @@ from indexer.scan import is_hidden, is_markdown
 from kb.base.curating import Curating
 from kb.base.matching import CONFLICT, DUPLICATE, Match
 from kb.errors import InvalidInputError
-from kb.exchange.importers.report import Item
+from kb.exchange.importers.report import ORIGIN_KEY, Item
 from kb.model.memory import RELATIONS, Memory
 from kb.model.times import now
 from kb.notices import notify
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from kb.store.change import Change
 
 _MOST_CONFLICTS = 10
+_LONGEST_CONTEXT = 1000
+"""A rule whose headings add up to more takes in no further copies."""
 
 
 @dataclass
@@ -85,7 +87,8 @@ class Importing(Curating):
                 step.holder = stored
                 wider = _joined(stored.context, memory.context)
                 # A context that a person wrote is a reason, not a heading.
-                if stored.source_file and wider != stored.context and not entry.problems:
+                is_imported = stored.source_file or ORIGIN_KEY in stored.metadata
+                if is_imported and wider != stored.context and not entry.problems:
                     step.wider_context = wider
                 else:
                     step.refusal = "already in kb"
@@ -112,14 +115,17 @@ class Importing(Curating):
                 links = (leads_to(step.memory, name) for name in getattr(step.memory, relation))
                 setattr(step.memory, relation, list(dict.fromkeys(filter(None, links))))
 
-    def _carry_out(self, change: "Change", steps: list[Step]) -> None:
+    def _carry_out(self, change: "Change", steps: list[Step], from_outside: bool) -> None:
         change.preserve(step.holder for step in steps if step.holder)
         for step in steps:
             if step.holder is None:
                 folders = [change.namespace.root / name for name in PurePosixPath(step.memory.path or "").parents]
                 if any(folder.is_symlink() or folder.is_file() for folder in folders):
                     step.memory.path = None
-                change.create(step.memory)
+                memory = structs.replace(step.memory)
+                if from_outside and memory.source_file:
+                    memory.metadata, memory.source_file = memory.metadata | {ORIGIN_KEY: memory.source_file}, None
+                change.create(memory)
                 change.describe("Add", step.memory)
                 continue
             holder = self._reread(change, step.holder.path)
@@ -129,17 +135,19 @@ class Importing(Curating):
             else:
                 change.update(holder, {"context": _joined(holder.context, step.wider_context)})
                 change.describe("Merge into", holder)
+        self._catch_up(patient=True)  # The first global memory starts a repository, which the commit has to know of.
 
 
 def items_of(steps: list[Step], source: str, safe: Callable[[str], str | None]) -> Iterator[Item]:
     for step in steps:
         kept = step.holder or (None if step.refusal else step.memory)
         for memory in (step.memory, *step.copies):
-            is_new = kept is memory
+            is_stored = step.holder is not None and step.holder.id == memory.id
+            reason = step.refusal or ("already imported" if is_stored else None)
             yield Item(
-                outcome="skipped" if step.refusal else "created" if is_new else "merged",
+                outcome="skipped" if reason else "created" if kept is memory else "merged",
                 source=safe(memory.source_file or source) or source,
-                reason=step.refusal,
+                reason=reason,
                 id=kept.id if kept else None,
                 type=str(kept.type) if kept else None,
                 scope=kept.namespace_id if kept else None,
@@ -158,7 +166,8 @@ def _gather(memories: list[Memory]) -> list[Step]:
     for memory in memories:
         traits = (memory.type, memory.namespace_id, memory.status, memory.pinned, *memory.paths)
         alike = by_text[verbatim(memory.content), traits] if _is_statement(memory) else []
-        first = by_id.get(memory.id) or next((step for step in alike[:20] if _repeats(step.memory, memory)), None)
+        with_room = (step for step in alike[-20:] if len(step.memory.context or "") < _LONGEST_CONTEXT)
+        first = by_id.get(memory.id) or next((step for step in with_room if _repeats(step.memory, memory)), None)
         if first and verbatim(first.memory.content) != verbatim(memory.content):
             steps.append(Step(memory, refusal="has the id of an earlier item"))
         elif first:

@@ -34,7 +34,7 @@ def unix_lines(text: str) -> str:
 def blocks_of(text: str) -> list[Block]:
     text = unix_lines(text)
     lines = text.split("\n")
-    tokens = _parser().parse(_TYPED_BULLET.sub(r"\1-", text))
+    tokens = _parser().parse(_TYPED_BULLET.sub(r"\1-", text.replace("\xa0", " ")))
     blocks: list[Block] = []
     for position, token in enumerate(tokens):
         if token.map is None or token.level > (token.type == "list_item_open"):

@@ -24,7 +24,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _CODECS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
-def with_block(original: bytes, memories: Iterable[Memory]) -> tuple[bytes, int, int]:
+def with_block(original: bytes, memories: Iterable[Memory], name: str = "AGENTS.md") -> tuple[bytes, int, int]:
     """The file with its block added or renewed and every other byte kept, and the rules listed and left out."""
     bom = next((bom for bom in _CODECS if original.startswith(bom)), b"")
     codec = _CODECS.get(bom, "utf-8")
@@ -40,17 +40,19 @@ def with_block(original: bytes, memories: Iterable[Memory]) -> tuple[bytes, int,
     else:
         gap = 0 if not lines else (not text.endswith(("\n", "\r"))) + bool(lines[-1].strip())
         before, after = text + newline * gap, newline
-    block, listed, omitted = _block(memories, " ".join((before + after).split()))
+    block, listed, omitted = _block(memories, name, " ".join((before + after).split()))
     text = before + block.replace("\n", newline) + after
     if managed_lines(text) is None:
         raise InvalidInputError("it ends inside a code fence, which would swallow kb's block; close the fence")
     return bom + text.encode(codec, "surrogateescape"), listed, omitted
 
 
-def _block(memories: Iterable[Memory], said_elsewhere: str) -> tuple[str, int, int]:
+def _block(memories: Iterable[Memory], name: str, said_elsewhere: str) -> tuple[str, int, int]:
     items, room, omitted = [], MAX_RULE_BYTES, 0
     for memory in filter(is_standing, shared(memories)):
-        if memory.source_file and " ".join(memory.content.split()) in said_elsewhere:
+        # An imported rule may begin with the lead-in of its list.
+        parts = " ".join(memory.content.split()).split(": ", 1)
+        if memory.source_file == name and all(part in said_elsewhere for part in parts):
             continue
         item = list_item(memory, with_paths=True) + "\n"
         if len(item.encode()) <= room:

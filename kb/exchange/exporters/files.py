@@ -34,7 +34,7 @@ def export_agents_md(root: Path, memories: list[Memory], file: Path | None, dry_
     if path.suffix.lower() not in (".md", ".markdown"):
         raise InvalidInputError(f"{path} is not a Markdown file")
     try:
-        data, listed, omitted = with_block(_read(path), memories)
+        data, listed, omitted = with_block(_read(path), memories, path.relative_to(root).as_posix())
     except InvalidInputError as error:
         raise InvalidInputError(f"{path} was left as it is: {error}") from None
     return _apply(root, {path: data}, Exported(memories=listed, omitted=omitted), dry_run)

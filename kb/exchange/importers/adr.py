@@ -12,7 +12,7 @@ from kb.model.memory import Memory
 from kb.model.types import MemoryType
 
 _NUMBERED = re.compile(r"(?:adr[-_ ]?)?(\d{1,8})(?!-\d\d-\d\d)[-_. ]", re.IGNORECASE)
-_DECISION_HEADING = re.compile(r"^(?:#+ *)?(?:decisions?|decision outcome|proposal):?[ \t]*\r?$", re.I | re.MULTILINE)
+_DECISION_HEADING = re.compile(r"^(?:#+ *)?(?:decisions?|decision outcome|proposal):?[ \t]*$", re.I | re.MULTILINE)
 _STATUS_HEADING = re.compile(r"^#+ *status\b", re.IGNORECASE | re.MULTILINE)
 _FIELD = re.compile(r"^[-*+ ]{0,6}(status|date)\*{0,2}:\*{0,2}(.+)", re.IGNORECASE | re.MULTILINE)
 _FILE_LINK = re.compile(r"\]\(([^()#\s]{1,300}\.md)[^()]{0,200}\)")
@@ -35,7 +35,8 @@ class _Record:
 def is_record(source: Source) -> bool:
     if not _NUMBERED.match(source.path.name):
         return False
-    return bool(_DECISION_HEADING.search(source.text) or _STATUS_HEADING.search(source.text))
+    text = source.parsed.text.replace("\xa0", " ")
+    return bool(_DECISION_HEADING.search(text) or _STATUS_HEADING.search(text))
 
 
 def read_records(sources: list[Source]) -> Found:

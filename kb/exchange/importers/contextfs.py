@@ -14,6 +14,7 @@ import msgspec
 
 from kb.errors import InvalidInputError
 from kb.exchange.importers.reading import Found, Notice, Source, add_link, stable_id
+from kb.exchange.importers.report import ORIGIN_KEY
 from kb.model.memory import ChangeReason, Memory
 from kb.model.types import MemoryType, snake_case
 
@@ -163,7 +164,8 @@ def _memory(source: Source, chain: list[Row], personal: bool) -> tuple[Memory, l
     text: dict[str, Any] = {key: str(row[key]) for key in ("summary", "project", "session_id") if row.get(key)}
     file = Path(str(row.get("source_file") or ""))
     if file.is_absolute():
-        file = file.relative_to(source.into.root) if file.is_relative_to(source.into.root) else Path(file.name)
+        file = file.relative_to(source.into.root) if file.is_relative_to(source.into.root) else Path()
+        metadata |= {} if file.name else {ORIGIN_KEY: Path(row["source_file"]).name}
     memory = Memory(
         id=stable_id("contextfs", str(row["id"])),
         content=row["content"],

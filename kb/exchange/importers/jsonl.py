@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct, field
 
 from kb.exchange.importers.reading import Found, Skipped, Source, add_link, stable_id
+from kb.exchange.markdown import unix_lines
 from kb.model.memory import Memory
 from kb.model.types import MemoryType, snake_case
 
@@ -29,7 +30,7 @@ class _Relation(Struct, tag="relation"):
 
 def rows_of(source: Source) -> Iterator[tuple[int, dict[str, Any] | Skipped]]:
     # Not splitlines: JSON strings may hold U+2028 and the like.
-    for number, line in enumerate(source.text.split("\n"), 1):
+    for number, line in enumerate(unix_lines(source.text).split("\n"), 1):
         if line.strip():
             try:
                 yield number, msgspec.json.decode(line.strip(), type=dict[str, Any])

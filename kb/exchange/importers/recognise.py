@@ -166,7 +166,7 @@ def _markdown_format(source: Source) -> str | None:
     in_auto_memory = folder.name == "memory" and folder.parent.parent.name == "projects"
     if (
         in_auto_memory
-        or (folder / "MEMORY.md").is_file()
+        or (folder != source.into.root and (folder / "MEMORY.md").is_file())
         or ("description" in header and notes.auto_memory_type(header))
     ):
         return "auto-memory"

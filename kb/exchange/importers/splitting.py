@@ -13,7 +13,7 @@ MAX_LEAD = 120
 MAX_HEADING = 200
 MAX_LABEL_WORDS = 6
 
-_MARKER = re.compile(r"\s*(?:[-*+•·▪–]|\d+[.)])[ \t]*")
+_MARKER = re.compile(r"\s*(?:[-*+•·▪–]|\d+[.)])\s*")
 _INCLUDE = re.compile(r"(?:[-*] )?@[\w~./-]*[./][\w-]+")
 _COMMENT = re.compile(r"<!--(?:(?!-->).)*-->", re.DOTALL)
 _FILE_TITLE = re.compile(r"(?:claude|agents|gemini)(?:\.local)?\.md", re.IGNORECASE)
@@ -182,5 +182,6 @@ def _are_fragments(items: list[str], topic: str) -> bool:
     """A list of names, such as libraries or folders, says one thing."""
     # Scripts without spaces have about two characters to a word.
     lengths = [len(item.split()) + sum(character >= "\u2e80" for character in item) // 2 for item in items]
-    are_rules = wording.is_negative(topic) or 2 * sum(map(wording.is_directive, items)) >= len(items)
+    sentences = sum(wording.is_directive(item) or item.endswith((".", "!", "。")) for item in items)
+    are_rules = wording.is_negative(topic) or len(items) == 1 or 2 * sentences >= len(items)
     return not any(items) or (median(lengths) <= 3 and not are_rules)

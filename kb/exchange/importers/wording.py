@@ -93,5 +93,6 @@ def type_of(text: str, heading: str = "", *, steps: bool = False) -> MemoryType:
         return MemoryType.FACT if _FACT_HEADING.search(heading) else MemoryType.CODE
     if is_directive(opening) or _CONVENTION_HEADING.search(heading):
         return MemoryType.PATTERN
-    describes = _FACT_HEADING.search(heading) or (_DESCRIBING.search(opening) and not _ADVICE.search(opening))
+    is_label = _FACT_HEADING.search(heading) and not opening.endswith(".")
+    describes = is_label or (_DESCRIBING.search(opening) and not _ADVICE.search(opening))
     return MemoryType.FACT if describes else MemoryType.PATTERN
