@@ -124,6 +124,15 @@ def test_a_memory_is_not_repeated_until_compaction(served):
     assert served.json("show", "queue")["usage_count"] == 3
 
 
+def test_a_brief_that_failed_at_the_start_comes_with_the_first_prompt(served):
+    served.write("kb.toml", "format = ")
+    assert served.kb("hook", "session-start", input='{"session_id": "one"}').stdout == ""
+    served.write("kb.toml", "format = 1")
+    first = told(hook(served, "prompt", prompt=ASKING))
+    second = told(hook(served, "prompt", prompt="thanks"))
+    assert "20 jobs" in first and (first + second).count("integer cents") == 1
+
+
 def test_an_event_that_cursor_sends_twice_is_answered_once(served):
     served.kb("propose", "Deploys happen on Tuesdays")
     with ThreadPoolExecutor() as pool:

@@ -69,6 +69,9 @@ def plan(agent: Agent, root: Path, options: list[str] | None) -> list[FileChange
                 changes[target] = FileChange(name, target, data := _read(target), data)
             change = changes[target]
             change.new = _edited(agent, name, change.new, options, may_remove=not (root / name).is_symlink())
+        except json.JSONDecodeError as error:
+            usual = "a trailing comma" if agent.allows_comments else "a comment or a trailing comma"
+            raise InvalidInputError(f"{name} is not JSON: {error}. Look for {usual}; nothing was changed") from None
         except (OSError, ValueError, RecursionError) as error:
             raise InvalidInputError(f"{name}: {error}. Repair it and try again; nothing was changed") from None
     return list(changes.values())

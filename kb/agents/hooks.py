@@ -81,10 +81,10 @@ class _Hook:
             conversation += "/prompts"
         self._recall(conversation, task=task)
         # The brief may have missed the deadline at the start, or been compacted away with no event to carry it.
-        gives_brief = turn.owes_brief and self._recall(conversation)
+        if turn.owes_brief:
+            turn.owe_brief(False)  # If it misses this deadline too, it must not cost every later prompt its context.
+            turn.owe_brief(not self._recall(conversation))
         self._print(turn)
-        if gives_brief:
-            turn.owe_brief(False)
 
     def tool(self) -> None:
         from kb.agents.edits import touches

@@ -4,6 +4,7 @@ import _thread
 import os
 import sys
 import time
+from _queue import Empty, SimpleQueue
 
 from kb.agents.turns import lock
 from kb.daemon.client import Client
@@ -12,10 +13,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
-DEADLINE = 0.85
-"""In seconds. The rest of the second is for Python's start."""
-_DAEMON_SHARE = 0.3
-"""Of what can also be answered in process, so that there is still time for that."""
+DEADLINE = 0.8
+"""In seconds. The rest of the second is for starting Python, and a daemon."""
+_HEAD_START = 0.15
 
 
 class Hurried:
@@ -31,14 +31,36 @@ class Hurried:
         _thread.start_new_thread(self._leave_at_deadline, ())
 
     def ask(self, operation: str, **arguments: "Any") -> "Any":
-        """An operation that needs no model: of the daemon if it answers at once, else in this process."""
-        assert self.client
-        if not self._daemon_failed:
+        """An operation that needs no model: of the daemon, or in this process if that turns out quicker."""
+        client = self.client
+        assert client
+        if self._daemon_failed:
+            return client.in_process(operation, arguments)
+        outcomes: SimpleQueue[tuple[bool, Any]] = SimpleQueue()
+
+        def attempt(is_local: bool) -> None:
             try:
-                return self.client.ask(operation, arguments, _DAEMON_SHARE)
-            except OSError:
-                self._daemon_failed, self.wants_daemon = True, self.client.may_use_daemon
-        return self.client.in_process(operation, arguments)
+                result = client.in_process(operation, arguments) if is_local else client.ask(operation, arguments, 5)
+            except Exception as error:
+                result = error
+            outcomes.put((is_local, result))
+
+        _thread.start_new_thread(attempt, (False,))
+        try:
+            is_local, result = outcomes.get(timeout=_HEAD_START)
+        except Empty:  # It may be hung, or only busy with a store that would take this process longer still.
+            self.wants_daemon = True
+            _thread.start_new_thread(attempt, (True,))
+            is_local, result = outcomes.get()
+            if not is_local and isinstance(result, OSError):
+                is_local, result = outcomes.get()
+        self._daemon_failed = is_local or isinstance(result, OSError)
+        self.wants_daemon = self._daemon_failed and client.may_use_daemon
+        if not is_local and isinstance(result, OSError):
+            return client.in_process(operation, arguments)
+        if isinstance(result, Exception):
+            raise result
+        return result
 
     def ask_model(self, operation: str, **arguments: "Any") -> "Any":
         """An operation that needs the model. A daemon that is starting is likely to have it sooner than we would."""

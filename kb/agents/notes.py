@@ -47,7 +47,7 @@ def memory(shown: Json, offset: int) -> str:
     content, end = shown["content"], offset + PAGE
     details = [f"{key}: {_cut(_flat(shown[key]), 400)}" for key in _DETAILS if shown.get(key) and not offset]
     rest = [f"The text goes on: call show with offset {end}."] if len(content) > end else []
-    return framed(["\n".join([_label(shown), *details]), content[offset:end], *rest], MAX_RESULT_BYTES * 2)
+    return framed(["\n".join([_label(shown), *details]), content[offset:end], *rest])
 
 
 def history(revisions: list[Json]) -> str:

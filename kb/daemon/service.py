@@ -70,12 +70,11 @@ class Service:
         return True
 
     def finish(self) -> None:
-        """Let running operations end, but wait for no extractor: its transcript stays in the queue."""
+        """Let running operations end, but not the queue's extraction: its transcript is kept for the next daemon."""
+        self._transcripts.stop()
+        self._workers.shutdown()
         if backends := sys.modules.get("kb.curate.extraction.backends"):
             backends.stop_commands()
-        self._workers.shutdown()
-        if backends:
-            backends.stop_commands()  # The queue may have gone on to its next transcript.
 
     def is_outdated(self) -> bool:
         """Whether kb has been reinstalled, or the personal settings changed, since this daemon started."""

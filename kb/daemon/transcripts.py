@@ -15,6 +15,8 @@ _ATTEMPTS = 5
 _SETTLE_SECONDS = 0.5
 """An agent may still be writing the end of its transcript when its hook returns."""
 
+_log = logging.getLogger("kb")
+
 
 class _Entry(msgspec.Struct):
     transcript: bytes
@@ -27,6 +29,7 @@ class TranscriptQueue:
     def __init__(self, state_folder: Path) -> None:
         self._folder = state_folder / "transcripts"
         self._failed: set[Path] = set()
+        self._stopped = False
 
     def add(self, transcript: str) -> None:
         path = os.fsencode(transcript)
@@ -34,35 +37,45 @@ class TranscriptQueue:
         write_atomically(self._folder / name, msgspec.json.encode(_Entry(path)), 0o600)
 
     def waiting(self) -> list[Path]:
-        return [file for file in self._folder.glob("*.*ed") if file not in self._failed]
+        files = [*self._folder.glob("*.started"), *self._folder.glob("*.queued")]
+        return [] if self._stopped else [file for file in files if file not in self._failed]
 
     def work(self, base: object) -> None:
         """Until nothing waits. The daemons of a repository's work trees share one queue, and take turns."""
         from filelock import FileLock
 
-        while self.waiting():
-            time.sleep(_SETTLE_SECONDS)
-            with FileLock(self._folder / "lock"):
-                for file in self.waiting():
-                    self._work_on(file, base)
+        try:
+            while self.waiting():
+                time.sleep(_SETTLE_SECONDS)
+                with FileLock(self._folder / "lock"):
+                    for file in self.waiting():
+                        if not self._stopped:
+                            self._work_on(file, base)
+        except OSError as error:
+            _log.warning("the queue of transcripts cannot be used: %s", error)
+            self.stop()
+
+    def stop(self) -> None:
+        """Begin no further transcript."""
+        self._stopped = True
 
     def _work_on(self, file: Path, base: object) -> None:
         # Under another name, so that the session can be resumed and queued again meanwhile.
-        started, log = file.with_suffix(".started"), logging.getLogger("kb")
+        started = file.replace(file.with_suffix(".started"))
         try:
-            entry = msgspec.json.decode(file.replace(started).read_bytes(), type=_Entry)
-            entry.attempts += 1  # Counted first, in case this transcript is what ends the process.
-            write_atomically(started, msgspec.json.encode(entry))
-            transcript = os.fsdecode(entry.transcript)
-            if entry.attempts <= _ATTEMPTS and os.path.isfile(transcript):
-                status, body, _ = answer(base, "extract", {"file": transcript, "caller": {"tool": "hook"}})
-                if status != 200:
-                    log.warning("%s was not extracted: %s", transcript, body["error"])
-                    self._failed.add(started)
-                    return
-            started.unlink()
+            entry = msgspec.json.decode(started.read_bytes(), type=_Entry)
         except msgspec.DecodeError:
             started.unlink()
-        except OSError as error:
-            log.warning("the queue of transcripts cannot be used: %s", error)
-            self._failed |= {file, started}
+            return
+        entry.attempts += 1  # Counted first, in case this transcript is what ends the process.
+        write_atomically(started, msgspec.json.encode(entry))
+        transcript = os.fsdecode(entry.transcript)
+        if entry.attempts <= _ATTEMPTS and os.path.isfile(transcript):
+            status, body, notices = answer(base, "extract", {"file": transcript, "caller": {"tool": "hook"}})
+            for notice in notices:
+                _log.warning("%s", notice)
+            if status != 200:
+                _log.warning("%s was not extracted: %s", transcript, body["error"])
+                self._failed.add(started)
+                return
+        started.unlink()
