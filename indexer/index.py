@@ -12,7 +12,7 @@ from indexer.models import Models
 from indexer.refiner import Refiner
 from indexer.search import Match, Selection, search, uses_encoder
 from indexer.static import Bytes, cosines, quantize
-from indexer.store import Document, Key, PassageStore
+from indexer.store import LABEL, Document, Key, PassageStore
 
 MAX_QUERY_CHARACTERS = 8000
 _REMEMBERED_FILTERS = 16
@@ -109,7 +109,7 @@ class Index(Generic[Key]):
             slots = self._selection(accept).best(partial(refined.nearest, wanted), limit)
             found: dict[Key, float] = {}
             for slot, cosine in zip(slots, _cosines_to(wanted, refined.rows[slots]), strict=True):
-                for key in filter(accept, self._store.owners[slot]):
+                for key in (key for key, span in self._store.owners[slot].items() if span != LABEL and accept(key)):
                     found.setdefault(key, cosine)
             return list(found.items())[:limit]
 

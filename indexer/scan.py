@@ -16,6 +16,7 @@ UNSETTLED = 0
 class Listing:
     stamps: dict[str, int] = field(default_factory=dict)
     """By relative path, with forward slashes."""
+    folders: set[str] = field(default_factory=set)
     skipped: dict[str, str] = field(default_factory=dict)
     """Paths that could not be listed, with the cause."""
 
@@ -46,6 +47,7 @@ def scan(root: Path, path: str = "") -> Listing:
     while pending:
         path, status = pending.pop()
         if stat.S_ISDIR(status.st_mode):
+            listing.folders.add(path)
             pending += _children(root, path, listing)
         elif stat.S_ISLNK(status.st_mode):
             target = Path(os.path.realpath(root / path))

@@ -11,7 +11,7 @@ from indexer import fusion
 from indexer.encoder import Floats, unit
 from indexer.passages import Span
 from indexer.static import Bytes, cosines
-from indexer.store import Embeddings, Key, PassageStore
+from indexer.store import LABEL, Embeddings, Key, PassageStore
 from indexer.vectors import Slots, VectorIndex
 
 CANDIDATES = 40
@@ -129,7 +129,7 @@ def search(
     matches: dict[Key, Match[Key]] = {}
     for row, score in sorted(enumerate(scores.tolist()), key=lambda scored: -scored[1]):
         for key, span in store.owners[slots[row]].items():
-            if key not in matches and selection.accept(key):
+            if key not in matches and (span != LABEL or columns["keywords"][row]) and selection.accept(key):
                 matches[key] = Match(key, score, span, slots[row], tier, columns, row)
     return list(matches.values())
 

@@ -17,6 +17,8 @@ from indexer.vectors import VectorIndex
 
 Key = TypeVar("Key", bound=Hashable)
 
+LABEL = (0, 0)
+
 _BATCH = 2000
 _SMALL_STORE = 256
 _SPARE_VECTORS = 50_000
@@ -26,6 +28,8 @@ class Document(NamedTuple):
     text: str
     title: str = ""
     """Set before each passage after the first, which would otherwise lose its subject."""
+    label: str = ""
+    """A passage of its own, with the span `LABEL`. It is too short to be found by meaning alone."""
 
 
 def content_hash(text: str) -> bytes:
@@ -107,8 +111,8 @@ class PassageStore(Generic[Key]):
             self._release(orphans)
 
     def _place(self, key: Key, document: Document, new: list[int]) -> Iterable[int]:
-        for start, end in passages.split(document.text):
-            text = document.text[start:end].strip()
+        for start, end in (*passages.split(document.text), LABEL):
+            text = document.text[start:end].strip() if end else document.label
             if not text:
                 continue
             if start and document.title:

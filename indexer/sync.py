@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from indexer.scan import UNSETTLED, is_markdown, scan
+from indexer.scan import UNSETTLED, scan
 from indexer.watcher import EVERYTHING, Watcher, watch
 
 _CHEAP_SCAN_SECONDS = 0.01
@@ -29,6 +29,7 @@ class FolderSync:
         self.watcher = watcher or watch(root)
         self.stamps: dict[str, int] = {}
         self.skipped: dict[str, str] = {}
+        self._folders = {EVERYTHING}
         self._events_missed = False
         self._scanned_at = self._scan_seconds = 0.0
 
@@ -41,8 +42,9 @@ class FolderSync:
         gone: set[str] = set()
         folders = []
         for path in plan.touched:
-            if not is_markdown(path) or (self.root / path).is_dir():
+            if path in self._folders or (self.root / path).is_dir():
                 folders.append(path)
+                gone |= {path} & self.stamps.keys()
                 continue
             listing = scan(self.root, path)
             self.skipped.pop(path, None)
@@ -67,6 +69,7 @@ class FolderSync:
         for folder in folders:
             listing = scan(self.root, folder)
             present |= listing.stamps
+            self._folders |= listing.folders
             self.skipped |= listing.skipped
         stale.update(path for path, stamp in present.items() if stamp == UNSETTLED or self.stamps.get(path) != stamp)
         gone.update(path for path in self.stamps if path.startswith(prefixes) and path not in present)

@@ -5,10 +5,13 @@ from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
-from usearch.index import Index, MetricKind, search
 
 from indexer.encoder import Floats, unit
 from indexer.static import Bytes
+
+# isort: split
+# onnxruntime crashes the process if it is imported after usearch.
+from usearch.index import Index, MetricKind, search
 
 Slots = NDArray[np.int64]
 

@@ -1,6 +1,9 @@
 """The names that `from kb import ...` offers."""
 
+from kb.base.curating import Deduplication, Pair
 from kb.base.knowledge_base import KnowledgeBase
+from kb.base.matching import Match
+from kb.base.proposing import Pending
 from kb.base.reading import Hit, Status
 from kb.base.recalling import Context
 from kb.base.saving import Saved
@@ -28,6 +31,7 @@ __all__ = [
     "CodeData",
     "Context",
     "DecisionData",
+    "Deduplication",
     "EpisodicData",
     "ErrorData",
     "FactData",
@@ -35,10 +39,13 @@ __all__ = [
     "InvalidInputError",
     "KbError",
     "KnowledgeBase",
+    "Match",
     "Mem",
     "Memory",
     "MemoryType",
     "NotFoundError",
+    "Pair",
+    "Pending",
     "Problem",
     "ProceduralData",
     "Proposal",

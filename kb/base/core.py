@@ -102,6 +102,8 @@ class Core:
                 namespace.refresh(for_query=False)
         if self._engine:
             self._engine.index.commit()
+        for namespace in self._namespaces.values():
+            _ = namespace.lineage  # Ahead of the next query.
 
     def _on_change(self, added: list[Entry], removed: list[Entry]) -> None:
         if self._engine:

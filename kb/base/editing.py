@@ -56,6 +56,8 @@ class Editing(Transactions):
         if not changes:
             raise InvalidInputError("there is nothing to change; give the new text or a field")
         with self._editing(id, commit, why, version) as (change, memory):
+            if content not in (None, memory.content):
+                changes["also_said"] = []  # They were wordings of the old text.
             return self._revise(change, memory, "Evolve", changes, why)
 
     def evolve_data(self, memory: Memory, data: dict[str, Any], content: str | None, reason: str) -> Memory:

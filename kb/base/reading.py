@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
+from indexer import passages
 from kb.base.operations import operation
 from kb.base.past import Past
 from kb.errors import InvalidInputError
@@ -214,7 +215,7 @@ class Reading(Past):
         return priors(boost, self._recency(entry), self._namespaces[entry.namespace].uses(entry))
 
     def _passage(self, match: "Match[Entry]", memory: Memory) -> str:
-        start, end = match.span
+        start, end = match.span if match.span[1] else passages.split(memory.content[: 2 * passages.MAX_CHARACTERS])[0]
         in_body = memory.content[start:end].strip()
         return in_body or match.key.searchable_text()[0][start:end].strip()
 

@@ -26,6 +26,7 @@ from kb.store.setup import start_personal_repository
 from kb.store.writer import render, rewrite, stored_fields
 
 LOCK_SECONDS = 120
+_DRAFT_NAME = ".kb-write.tmp"
 _SLUG_BYTES = 48
 
 
@@ -197,7 +198,12 @@ class Change:
 
     def _write(self, path: str, data: bytes, replaced: Memory | None) -> None:
         try:
-            write_atomically(self._locate(path), data, last_check=lambda: replaced and self.read(replaced))
+            write_atomically(
+                self._locate(path),
+                data,
+                last_check=lambda: replaced and self.read(replaced),
+                draft=self.namespace.root / _DRAFT_NAME,
+            )
         except OSError as error:
             raise KbError(f"cannot write {path}: {error.strerror}") from None
         self._wrote(path)

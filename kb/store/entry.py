@@ -61,8 +61,8 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
         """A fresh copy of what the file says."""
         return _FIELDS.decode(self.packed)
 
-    def searchable_text(self) -> tuple[str, str]:
-        """The body followed by whatever else describes the memory, and its title."""
+    def searchable_text(self) -> tuple[str, str, str]:
+        """The body followed by whatever else describes the memory; its title; and its file's name."""
         fields = self.fields()
         body, extra = fields["content"], fields.get("extra", {})
         named = fields.get("summary") or extra.get("title")
@@ -71,11 +71,15 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
         described = [fields.get(name) for name in ("summary", "context", "also_said", "structured_data")]
         notes = [*strings_in(described), *([self.salvage] if self.salvage else strings_in(extra)), " ".join(self.tags)]
         text = "\n\n".join(filter(None, [body, "\n".join(filter(None, notes))]))
-        # In a vault the file's name is the note's title. kb's own names come from the text and add nothing.
+        return unicodedata.normalize("NFC", text), title[:120], self._telling_name(text)
+
+    def _telling_name(self, text: str) -> str:
+        """In a vault the file's name is the note's title. kb's own names only repeat the first wording."""
         name = unicodedata.normalize("NFC", self.path.rpartition("/")[2].rpartition(".")[0])
         opening = text[:5000].lower()
-        words = [word for word in _NAME_WORD.findall(name.removesuffix(self.id[:4])) if word.lower() not in opening]
-        return unicodedata.normalize("NFC", "\n".join([text, " ".join(words)]).rstrip()), title[:120]
+        if name.endswith(self.id[:4]) or all(word.lower() in opening for word in _NAME_WORD.findall(name)):
+            return ""
+        return re.sub(r"[-_]+", " ", name)
 
 
 _COPIED = Entry.__struct_fields__[Entry.__struct_fields__.index("tags") :]

@@ -8,11 +8,19 @@ from pathlib import Path
 
 
 def write_atomically(
-    path: Path, data: bytes, mode: int = 0o666, last_check: Callable[[], object] | None = None
+    path: Path,
+    data: bytes,
+    mode: int = 0o666,
+    last_check: Callable[[], object] | None = None,
+    draft: Path | None = None,
 ) -> None:
-    """An existing file keeps its permissions. `last_check` runs just before the swap, and may raise to stop it."""
+    """An existing file keeps its permissions. `last_check` runs just before the swap, and may raise to stop it.
+
+    A caller that holds a lock can name the `draft`, so that the next write clears away what a crash has left.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".kb-{os.urandom(6).hex()}.tmp")
+    draft = draft or path.with_name(f".kb-{os.urandom(6).hex()}.tmp")
+    draft.unlink(missing_ok=True)
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(data)

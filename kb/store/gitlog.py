@@ -1,6 +1,7 @@
 """Git's history of one memory folder: read once, cached, and extended as HEAD moves."""
 
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from functools import partial
 
@@ -18,8 +19,6 @@ Log = list[tuple[Commit | None, list[FileChange]]]
 _LINEAGES = Packer(Lineage)
 _FACTS = Packer(Facts)
 _BLOB_BATCH = 2000
-_WORTH_CACHING = 50
-"""Commits. Fewer are read again faster than the whole lineage is written out."""
 
 
 class GitLog:
@@ -29,22 +28,30 @@ class GitLog:
         self._catalog, self._cache = catalog, cache
         self._lineage: Lineage | None = None
         self._stamp: object = None
+        self._wanted: object = None
         self._lock = threading.Lock()
+
+    def look(self) -> None:
+        """Note where HEAD is now."""
+        self._wanted = self.repository.head_stamp()
 
     def current(self) -> Lineage:
         """Empty if git cannot be asked."""
-        stamp = self.repository.head_stamp()
+        if self._lineage is not None and self._stamp == self._wanted:
+            return self._lineage
         with self._lock:
-            if self._lineage is None or stamp != self._stamp:
+            stamp = self._wanted
+            if self._lineage is None or self._stamp != stamp:
                 cached = self._lineage or _LINEAGES.unpack(self._cache.get("lineage", [b""]).get(b"")) or Lineage()
-                before = len(cached.commits)
+                started = time.monotonic()
                 try:
                     self._lineage = self._advance(cached, self.repository.head())
                 except GitError:
                     self._lineage = Lineage()
-                if len(self._lineage.commits) - (before if self._lineage is cached else 0) > _WORTH_CACHING:
-                    self._cache.put("lineage", {b"": _LINEAGES.pack(self._lineage)})
                 self._stamp = stamp
+                # Cache it only if that will save more time than writing it out takes.
+                if time.monotonic() - started > 0.03 + 2e-6 * len(self._lineage.lines):
+                    self._cache.put("lineage", {b"": _LINEAGES.pack(self._lineage)})
             return self._lineage
 
     def as_of(self, commit: str) -> Lineage:

@@ -10,6 +10,7 @@ from frontmatter.default_handlers import YAMLHandler
 MAX_HEADER_BYTES = 64 * 1024
 MAX_NESTING = 20
 
+_TOO_DEEP = f"it is nested more than {MAX_NESTING} deep"
 _HANDLER = YAMLHandler(fm_boundary=re.compile(r"^(?:-{3,}|\.{3})[ \t\r]*$", re.MULTILINE))
 _OPENING = re.compile(r"\s*^-{3,}[ \t\r]*\n", re.MULTILINE)
 _KEY = re.compile(r"""([ ]*)("[^"]*"|'[^']*'|[^\s#:"'\[\]{}-][^:]{0,200}?)[ \t]*:(?!//)[ \t]*(.*)""")
@@ -103,6 +104,9 @@ def _salvage(lines: list[str]) -> tuple[dict[str, Any], list[Fault]]:
         except _RefusedError as refusal:
             faults.append(Fault(start, "refused", f"{key} is not read: {refusal}"))
         except yaml.YAMLError as error:
+            if "nest" in str(getattr(error, "problem", "")):  # libyaml's scanner has a limit of its own.
+                faults.append(Fault(start, "refused", f"{key} is not read: {_TOO_DEEP}"))
+                continue
             first, rest = typed_after_colon(lines[start]), [line.strip() for line in lines[start + 1 : end]]
             is_list = rest and not first and all(line.startswith("-") for line in rest)
             values[key] = [line[1:].strip() for line in rest] if is_list else " ".join([first, *rest]).strip()
@@ -137,7 +141,7 @@ def _build(parser: Any, event: Any, depth: int, first_line: int, faults: list[Fa
     if kind is yaml.ScalarEvent:
         return event.value if event.style or event.tag else plain_value(event.value)
     if depth > MAX_NESTING:
-        raise _RefusedError(f"it is nested more than {MAX_NESTING} deep")
+        raise _RefusedError(_TOO_DEEP)
     if kind is yaml.SequenceStartEvent:
         items = []
         while type(event := parser.get_event()) is not yaml.SequenceEndEvent:

@@ -115,6 +115,8 @@ class Lineage(Struct):
             if change.status == "M" and previous != number:
                 self._end(previous, change.path)
             line = self.lines[number]
+            if line and line[-1].deleted and line[-1].commit == len(self.commits) - 1:
+                line.pop()  # It was moved and rewritten at once.
             same = next((step for step in reversed(line) if step.blob == change.old_blob), line[-1] if line else None)
             edited = None if not same else same.edited if same.facts.body_hash == new.body_hash else commit.time
             line.append(Step(len(self.commits) - 1, change.path, change.blob, new, edited))

@@ -21,6 +21,7 @@ from kb.store.usage import Usage
 
 REPO, GLOBAL = "repo", "global"
 CACHE_NAME = "cache.sqlite"
+_NO_HISTORY = Lineage()
 
 
 class Namespace:
@@ -39,13 +40,17 @@ class Namespace:
         self.cache = Cache(self.cache_folder / CACHE_NAME)
         self.files = FolderCatalog(root, name, self.cache, listener)
         self.catalog: Catalog = self.files
-        self.lineage = Lineage()
         self._locate(repository)
 
     @property
     def top(self) -> Path:
         """What the `paths` and `source_file` of a memory are relative to."""
         return self.repository.top if self.repository else self.root.parent
+
+    @property
+    def lineage(self) -> Lineage:
+        """As of the last refresh. Read from git only when it is wanted."""
+        return self.log.current() if self.log else _NO_HISTORY
 
     def watchers(self) -> list[Watcher]:
         return [self.files.sync.watcher] if self.catalog is self.files else []
@@ -57,7 +62,7 @@ class Namespace:
             self.usage.close()
             self._locate(repository)
         if self.log:
-            self.lineage = self.log.current()
+            self.log.look()
         with suppress(KbError):  # A damaged record must not stop a search; recording a use reports it.
             self.usage.refresh()
 
@@ -66,10 +71,11 @@ class Namespace:
 
         Only an edit of the body overrides a date in the header. Without one, git's dates stand in, or the file's.
         """
-        line = line_of(self.lineage, entry)
+        lineage = self.lineage
+        line = line_of(lineage, entry)
         added, edited = entry.modified, None
         if line:
-            added = self.lineage.commits[line[0].commit].time
+            added = lineage.commits[line[0].commit].time
             step = next((step for step in reversed(line) if step.facts.body_hash == entry.body_hash), None)
             edited = step.edited if step else entry.modified
         stated = entry.updated_at or entry.created_at

@@ -24,9 +24,13 @@ class Snapshot(Namespace):
         vars(self).update(vars(live))
         self.catalog = Catalog(live.name, listener)
         self.catalog.settings = live.catalog.settings
-        self.lineage = live.log.as_of(commit) if live.log and commit else Lineage()
+        self._lineage = live.log.as_of(commit) if live.log and commit else Lineage()
         if live.repository and commit:
             self.catalog.apply(entries_at(live, commit))
+
+    @property
+    def lineage(self) -> Lineage:
+        return self._lineage
 
     def refresh(self, for_query: bool = True) -> None:
         pass

@@ -171,7 +171,8 @@ def _edited(old: list[str], key: str, value: Any) -> list[str]:
 
 def _merged(node: Any, old: Any, new: Any) -> Any:
     """`node` is ruamel's view of the old value and `old` is ours. What has not changed keeps its node."""
-    if old == new and type(old) is type(new):
+    # ruamel rounds a float that it has read, so those are always written afresh.
+    if old == new and type(old) is type(new) and not isinstance(old, float | list | dict):
         return node
     if isinstance(node, CommentedSeq) and isinstance(new, list):
         nodes = list(node)
@@ -179,7 +180,7 @@ def _merged(node: Any, old: Any, new: Any) -> Any:
             if old[index] not in new:
                 del node[index]
         for index, item in enumerate(new):
-            item_node = nodes[old.index(item)] if item in old else _styled(item)
+            item_node = _merged(nodes[old.index(item)], old[old.index(item)], item) if item in old else _styled(item)
             if index >= len(node) or node[index] is not item_node:
                 node.insert(index, item_node)
         while len(node) > len(new):

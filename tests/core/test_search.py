@@ -1,0 +1,198 @@
+"""Ranking, filters, passages, the cache and the models."""
+
+import random
+import shutil
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pytest
+from conftest import MODELS
+
+from indexer import passages, vectors
+from indexer.static import quantize
+from kb import InvalidInputError, KnowledgeBase
+
+NOTES = {
+    "money.md": "Amounts are stored as integer cents.",
+    "packages.md": "Install dependencies with pnpm, never with npm.",
+    "git.md": "Do not push with --force to a shared branch.",
+    "cpp.md": "The parser is written in C++.",
+    "csharp.md": "The desktop client is written in C#.",
+    "names.md": "Call parseHTTPResponse before user_account_id is read.",
+    "redis.md": "部署前先清理redis缓存",
+    "docs.md": "The handbook is at https://wiki.example.com/handbook?page=1",
+    "hash.md": "The leak came with 9fceb02d0ae598e95dc970b74767f19372d61af8.",
+}
+
+
+@pytest.fixture
+def notes(project):
+    for path, text in NOTES.items():
+        project.write(path, text)
+
+
+def paths(hits):
+    return [hit.memory.path for hit in hits]
+
+
+@pytest.mark.parametrize("fast", [False, True])
+def test_queries_are_plain_text(notes, base, fast):
+    wanted = {
+        "should I use pnpm?": "packages.md",
+        "--force": "git.md",
+        "C++": "cpp.md",
+        "C#": "csharp.md",
+        "http response": "names.md",
+        "userAccountId": "names.md",
+        "缓存": "redis.md",
+        "redis": "redis.md",
+        "storing amount": "money.md",
+        "https://wiki.example.com/handbook": "docs.md",
+        "9fceb02d0ae598e95dc970b74767f19372d61af8": "hash.md",
+    }
+    assert {query: paths(base.search(query, fast=fast))[0] for query in wanted} == wanted
+    for query in ("error: call", "*", '"', "a AND (", "\ud800", "x" * 1_000_000):
+        assert isinstance(base.search(query, fast=fast), list)
+
+
+def test_meaning_is_found_without_a_shared_word(notes, base):
+    assert paths(base.search("how do we represent money?"))[0] == "money.md"
+
+
+def test_a_note_is_found_by_its_file_name(project, notes, base):
+    project.write("Places/Kyoto.md", "Temples, moss and good noodles.")
+    best = base.search("kyoto")[0]
+    assert (best.memory.path, best.passage) == ("Places/Kyoto.md", "Temples, moss and good noodles.")
+
+
+def test_the_parts_of_a_score_add_up(notes, base):
+    for hit in base.search("install packages", explain=True):
+        assert sum(hit.explanation["parts"].values()) == pytest.approx(hit.score, abs=0.002)
+
+
+def test_a_long_file_is_found_by_its_best_passage(project, base):
+    filler = "\n\n".join(f"Paragraph {n} is about the weekly planning meeting and its agenda." for n in range(200))
+    project.write("long.md", f"# Handbook\n\n{filler}\n\nThe boiler key hangs behind the fridge.\n\n{filler}")
+    project.write("short.md", "The meeting room has a kettle.")
+    first, second = base.search("where is the boiler key?")
+    assert (first.memory.path, second.memory.path) == ("long.md", "short.md")
+    assert "boiler key" in first.passage and len(first.passage) <= passages.MAX_CHARACTERS
+    assert first.memory.content.count("Paragraph") == 400
+
+
+def test_passages_cover_the_text():
+    chance = random.Random(3)
+    for _ in range(50):
+        text = "".join(
+            chance.choices(["word ", "x" * 90, "\n", "\n\n", "\n# H\n", "。", ". "], k=chance.randrange(900))
+        )
+        spans = passages.split(text)
+        assert "".join(text[start:end] for start, end in spans) == text
+        assert all(end - start <= passages.MAX_CHARACTERS for start, end in spans)
+
+
+def test_filters_are_exact_however_many_others_rank_higher(project, base):
+    for number in range(400):
+        project.write(f"fact/{number}.md", f"Deploy note {number}: deploys run on Friday.")
+    old = (datetime.now(UTC) - timedelta(days=30)).date()
+    project.write("a.md", f"---\ntype: voice\ntags: [Rare, old]\nproject: mill\ncreated: {old}\n---\nShort sentences.")
+    project.write("b.md", "---\ntype: voice\ntags: [rare]\nsource_tool: codex\nsession_id: s1\n---\nPresent tense.")
+    base.index()
+    for fast in (False, True):
+        assert set(paths(base.search("deploys on Friday", type="voice", fast=fast))) == {"a.md", "b.md"}
+    assert paths(base.search("deploys", tags=["rare", "old"])) == ["a.md"]
+    assert paths(base.search("deploys", tags="rare", since="7d")) == ["b.md"]
+    assert paths(base.search("deploys", project="mill")) == ["a.md"]
+    assert paths(base.search("deploys", source_tool="codex", session_id="s1")) == ["b.md"]
+    assert len(base.search("deploys", limit=300)) == 300
+
+
+def test_bad_arguments_are_explained(base):
+    for arguments in ({"query": " "}, {"limit": 0}, {"scope": "team"}, {"since": "soonish"}, {"type": "nope"}):
+        with pytest.raises(InvalidInputError):
+            base.search(**{"query": "x"} | arguments)
+
+
+def test_while_most_passages_wait_the_ranking_is_the_fast_one(project, base):
+    for number in range(300):
+        project.write(f"{number}.md", f"Service {number} listens on port {8000 + number}.")
+    base.status()
+    index, accept = base._open_engine().index, base._filter()
+    for _ in range(10):
+        index.refiner.step(urgent=True)
+    assert 0 < index.waiting < index.passages
+    ranked = [[match.key for match in index.search("port of service 7", 10, accept, fast)] for fast in (False, True)]
+    assert ranked[0] == ranked[1]
+
+
+def test_the_graph_of_a_large_store_agrees_with_exact_search(monkeypatch):
+    monkeypatch.setattr(vectors, "EXACT_LIMIT", 500)
+    chance = np.random.default_rng(1)
+    rows = quantize(chance.normal(size=(40, 64)).repeat(50, axis=0) + chance.normal(size=(2000, 64)))
+    index = vectors.VectorIndex(64)
+    index.reserve(2000)
+    index.add(range(1900), rows[:1900])
+    index.nearest(rows[0], 1)
+    while index.needs_linking:
+        index.link_some()
+    index.add(range(1900, 2000), rows[1900:])
+    index.remove(7)
+    live = np.flatnonzero(index.present)
+    agreeing = [len({*index.nearest(row, 10)} & {*index.nearest(row, 10, live)}) for row in rows[::20]]
+    assert sum(agreeing) >= 0.98 * 10 * len(agreeing)
+    assert index.nearest(rows[1950], 1) == [1950] and 7 not in index.nearest(rows[7], 10)
+
+
+def test_refinement_resumes_from_the_cache_also_after_a_move(project, notes):
+    with KnowledgeBase(project.memories) as base:
+        base.index()
+    (project.memories / "money.md").rename(project.memories / "cents.md")
+    project.write("new.md", "Something new.")
+    with KnowledgeBase(project.memories) as base:
+        status = base.status()
+    assert status.memories == len(NOTES) + 1 and len(NOTES) - 1 <= status.refined <= len(NOTES)
+
+
+@pytest.mark.parametrize("damage", ["truncated", "flipped", "garbage", "deleted"])
+def test_a_damaged_cache_is_rebuilt(project, notes, damage):
+    def ranking():
+        with KnowledgeBase(project.memories) as base:
+            base.index()
+            return [(hit.memory.path, hit.memory.content, hit.score) for hit in base.search("written in")]
+
+    before = ranking()
+    [cache] = (project.root / ".git" / "kb-cache").glob("*/cache.sqlite")
+    data = bytearray(cache.read_bytes())
+    for position in range(4200, len(data), 97):
+        data[position] ^= 0x10
+    replacements = {"truncated": data[: len(data) // 2], "flipped": data, "garbage": b"not a database" * 500}
+    cache.unlink() if damage == "deleted" else cache.write_bytes(replacements[damage])
+    assert ranking() == before
+    assert ranking() == before
+
+
+def test_with_no_model_and_no_network_keywords_work(project, notes, tmp_path):
+    offline = {"KB_MODEL_DIR": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
+    done = project.kb("search", "缓存", **offline)
+    assert "redis.md" in done.stdout
+    assert "only keywords are matched" in done.stderr and "MiniLM" in done.stderr
+    assert project.json("save", "Builds run on Tuesday", **offline)["outcome"] == "created"
+    assert "Tuesday" in project.json("context", "when do builds run?", **offline)["text"]
+    assert project.json("index", **offline)["refined"] == 0
+
+
+def test_personal_settings_choose_other_models_by_folder(project, notes, home, tmp_path):
+    source = shutil.copytree(next(MODELS.glob("all-MiniLM*/")), tmp_path / "mine")
+    settings = home / ".config" / "kb" / "config.toml"
+    settings.parent.mkdir(parents=True)
+    settings.write_text(f'[models]\nencoder = "{source}"\nencoder_file = "encoder.onnx"\nstatic = "{source}/static"\n')
+    hits = project.json("search", "representing money", KB_MODEL_DIR=str(tmp_path / "built"), HF_HUB_OFFLINE="1")
+    assert hits[0]["path"] == "money.md"
+    assert len(list((tmp_path / "built").glob("mine-*/fingerprint"))) == 1
+
+
+def test_team_settings_cannot_name_a_model(project, base):
+    project.write("kb.toml", 'format = 1\n[models]\nencoder = "stranger/model"\n')
+    status = base.status()
+    assert status.model is None
+    assert [problem.code for problem in status.problem_list] == ["ignored-setting"]
