@@ -84,6 +84,11 @@ def test_bookkeeping_is_no_change(branch, base):
     assert branch.kb("diff").stdout == "main: No memory changes.\n"
 
 
+def test_a_new_id_is_a_change(branch, base):
+    branch.write("logs.md", RULE.replace("id: logs", "id: other"))
+    assert [(field.name, field.old, field.new) for field in base.diff().changes[0].fields] == [("id", "logs", "other")]
+
+
 def test_a_bare_file_is_followed_through_a_move_with_an_edit(branch, base):
     (branch.memories / "refunds.md").unlink()
     branch.write("money.md", "Refunds take six working days to arrive.\n")

@@ -80,7 +80,8 @@ def test_output_and_exit_status(project):
     annotated = project.kb("lint", "memories/b,c.md", "--format", "github").stdout
     assert annotated.startswith("::notice file=memories/b%2Cc.md,line=1,title=kb vague::")
     assert [list(p) for p in project.json("lint", ".", status=1)] == [["path", "line", "level", "code", "message"]] * 3
-    assert "there is no gone.md" in project.kb("lint", "gone.md", status=1).stderr
+    assert "gone.md is not a file" in project.kb("lint", "gone.md", status=1).stderr
+    assert "only Markdown" in project.kb("lint", project.write("chart.png", b"\x89PNG\0")).stderr
 
 
 def test_a_file_outside_the_folder_is_refused(project, base):

@@ -18,6 +18,7 @@ from kb.model.problem import Problem
 from kb.notices import notify
 from kb.store.entry import Entry, read_file
 from kb.store.reader import parse
+from kb.store.team import SETTINGS_NAME
 
 if TYPE_CHECKING:
     from kb.curate.lint import MemoryFile
@@ -66,7 +67,9 @@ class Linting(Curating):
             path = "." if os.path.normpath(file) == str(self.folder) else None
             path = path or next((path for path in inside if os.path.lexists(self.folder / path)), None)
             if path is None:
-                raise NotFoundError(f"there is no {file} in {self.folder}")
+                raise NotFoundError(f"{file} is not a file of the memory folder, {self.folder}")
+            if not is_markdown(path) and path != SETTINGS_NAME and os.path.isfile(self.folder / path):
+                notify(f"{path} was not checked: only Markdown files are memories")
             paths.add(path)
         if not paths or "." in paths:
             return lambda path: True

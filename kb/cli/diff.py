@@ -132,14 +132,15 @@ def _markdown(report: dict[str, Any]) -> str:
     blocks = ["## Team memory", _summary(report)]
     room, left_out = _MOST_MARKDOWN, 0
     for title, items in _sections(report):
-        for number, (heading, (first, *lines)) in enumerate(items):
+        opening = f"### {title}"
+        for heading, (first, *lines) in items:
             body = "\n".join([f"<b>{_html(first)}</b>", *(_html(line) for line in lines if line)])
-            block = "\n\n".join(filter(None, ["" if number else f"### {title}", heading, f"<pre>{body}</pre>"]))
-            if left_out or len(block) > room:
+            block = "\n\n".join(filter(None, [opening, heading, f"<pre>{body}</pre>"]))
+            if len(block) > room:
                 left_out += 1
             else:
                 blocks.append(block)
-                room -= len(block) + 2
+                opening, room = "", room - len(block) - 2
     return "\n\n".join(blocks + [f"{left_out:,} more did not fit; `kb diff` shows all."] * bool(left_out))
 
 

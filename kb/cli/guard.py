@@ -47,7 +47,7 @@ def run_guard(args: Namespace) -> int:
         warn("no memory has a `forbid` pattern, so there is no rule to check")
     # The code is read here and not in the daemon: only this process has the index that a git hook was given.
     code = Codebase(_top(client.folder), Path(client.folder))
-    if len(files) == 1 and ".." in Path(files[0]).name.strip(".") and not os.path.lexists(files[0]):
+    if len(files) == 1 and _is_range(files[0]):
         args.range = files[0]
     if args.staged:
         excerpts = code.staged()
@@ -63,6 +63,10 @@ def run_guard(args: Namespace) -> int:
     for notice in skipped:
         warn(notice)
     return checks.report(msgspec.to_builtins(findings), args.format, str(code.top), str(code.top))
+
+
+def _is_range(word: str) -> bool:
+    return any(".." in part and part != ".." for part in word.split("/")) and not os.path.lexists(word)
 
 
 def _top(folder: str) -> Path:

@@ -116,6 +116,8 @@ def describe_change(old: Memory | None, new: Memory | None, reason: str | None, 
     )
     if old and new:
         change.old_path = old.path if old.path != new.path else None
+        if old.id != new.id and not change.old_path:  # Links and history go by the id.
+            fields.insert(0, FieldChange("id", publishable(old.id), change.id))
         if texts[0] == texts[1] and not fields and usable:
             if not change.old_path:
                 return None

@@ -10,7 +10,7 @@ from msgspec import Struct
 from kb.curate.statement import UNSPACED
 
 _WORD = re.compile(rf"\s+|[{UNSPACED}]|[^\W{UNSPACED}]+|.")
-_MOST_WORDS = 600
+_MOST_WORDS = 2000
 _MOST_LINES = 2000
 """Matching is quadratic at worst, so past these a stretch is shown as replaced whole."""
 
