@@ -42,7 +42,7 @@ _HEADERS = {
     "X-DNS-Prefetch-Control": "off",
     "Cache-Control": "no-store",
 }
-_MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_STYLES = ("base", "parts", "markdown", "history", "overlays", "lists", "reports")
 _STATIC = Path(__file__).with_name("static")
 
 
@@ -98,10 +98,13 @@ class Site:
 
 
 def _read_assets() -> dict[str, tuple[bytes, str]]:
-    """Read once, so that no request names a file."""
-    files = sorted(file for file in _STATIC.rglob("*") if file.suffix in _MEDIA_TYPES)
-    assets = {
-        f"/{file.relative_to(_STATIC).as_posix()}": (file.read_bytes(), _MEDIA_TYPES[file.suffix]) for file in files
+    """Read once, so that no request names a file. For a quick start the styles are joined and the modules listed."""
+    scripts = {f"/{file.relative_to(_STATIC).as_posix()}": file.read_bytes() for file in sorted(_STATIC.rglob("*.js"))}
+    preloads = "".join(f'<link rel="modulepreload" href="{path}" />' for path in scripts)
+    page = (_STATIC / "index.html").read_bytes().replace(b"<!-- modules -->", preloads.encode())
+    styles = b"".join((_STATIC / "styles" / f"{name}.css").read_bytes() for name in _STYLES)
+    return {path: (script, "text/javascript") for path, script in scripts.items()} | {
+        "/": (page, "text/html"),
+        "/styles.css": (styles, "text/css"),
+        "/icon.svg": ((_STATIC / "icon.svg").read_bytes(), "image/svg+xml"),
     }
-    page, media_type = assets.pop("/index.html")
-    return assets | {"/": (page, media_type)}

@@ -1,14 +1,17 @@
 // Numbers, dates and names as people read them.
 
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
+const moments = new Intl.DateTimeFormat("en", { dateStyle: "medium", timeStyle: "short" });
 const SECONDS = { year: 31_536_000, month: 2_592_000, day: 86_400, hour: 3600, minute: 60 };
 
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
 export const memories = (value) => count(value, "memory", "memories");
 export const percent = (share) => `${Math.round(share * 100)}%`;
+export const moment = (time) => moments.format(new Date(time));
 export const day = (time) => new Date(time).toLocaleDateString("en", { dateStyle: "medium" });
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** Only a plain word is changed, never a path or an id. */
+export const capital = (text) => text.replace(/^(?!kb\b)[a-z](?=[a-z]*(?:[ ,]|$))/, (first) => first.toUpperCase());
 export const label = (name) => capital(name.replaceAll("_", " "));
 
 export function ago(time) {
@@ -20,5 +23,7 @@ export function ago(time) {
 /** One line that stands for a memory, or for a row that has its title already. */
 export function title(memory) {
   const text = memory.title ?? memory.summary ?? memory.content.slice(0, 2000);
-  return (text.split("\n").find((line) => /[\p{L}\p{N}]/u.test(line)) ?? text).replace(/^[#\s]+/, "").slice(0, 300);
+  return (text.split("\n").find((line) => /[\p{L}\p{N}]/u.test(line)) ?? text)
+    .replace(/^[#\s]+|`|\*\*/g, "")
+    .slice(0, 300);
 }

@@ -38,6 +38,7 @@ function show() {
   const { view, parameters } = present();
   current = VIEWS[view](parameters);
   fill(byId("view"), current.element).scrollTo(0, 0);
+  byId("view").focus(); // So that the keys scroll it.
   document.title = `${current.title} · kb`;
   for (const link of document.querySelectorAll(".top nav a")) {
     link.ariaCurrent = link.hash === address(current.tab ?? view) ? "page" : null;

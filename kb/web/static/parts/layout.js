@@ -2,7 +2,7 @@
 
 import { memoryAddress } from "../address.js";
 import { h } from "../dom.js";
-import { ago, label, title } from "../format.js";
+import { ago, label, moment, title } from "../format.js";
 
 const UNSEEN = /([\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e01ef}])/u;
 const HUES = { invariant: 25, world_rule: 25, antipattern: 50, error: 0, golden_path: 90, pattern: 150, decision: 280 };
@@ -29,7 +29,7 @@ export function badges(memory) {
   return [typeBadge(memory.type), marks.filter(Boolean).map((mark) => h("span.badge", mark))];
 }
 
-export const when = (time) => h("time", { datetime: time, title: new Date(time).toLocaleString() }, ago(time));
+export const when = (time) => h("time", { datetime: time, title: moment(time) }, ago(time));
 
 /** The text, with each character that would be invisible, or would reorder its neighbours, shown by its number. */
 export function revealed(text) {

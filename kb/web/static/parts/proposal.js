@@ -11,7 +11,7 @@ import { badges, card, note, when } from "./layout.js";
 
 export const ACTIONS = { add: "New memory", change: "Change", retire: "Retirement" };
 const NEIGHBOURS = { add: "Nearest memory", change: "The memory now", retire: "The memory to retire" };
-const OUTCOMES = { duplicate: "Approving merges the two.", conflict: "Approving keeps both." };
+const OUTCOMES = { duplicate: "Approving merges the two.", conflict: "Approve to keep both, or supersede this one." };
 
 export async function proposalCards(proposal) {
   const { action, nearest, quotation, reason, target_content: old, content } = proposal;
@@ -37,15 +37,15 @@ export async function proposalCards(proposal) {
     nearest
       ? [h("header", badges(nearest), h("a.end", { href: memoryAddress(nearest) }, "Open →")), nearestBody]
       : note(action === "add" ? "Nothing like this is stored yet." : "It is not on this branch."),
-    verdict && verdictBox(verdict),
+    verdict && verdictBox(verdict, action),
     proposal.matches.filter((match) => match !== verdict).map((match) => matchBox(match)),
   );
   return h("div.pair", proposed, neighbour);
 }
 
-function verdictBox({ relation, reason }) {
+function verdictBox({ relation, reason }, action) {
   return h(
     `div.match.${relation}`,
-    h("p", h("strong", capital(relation)), ` ${capital(reason)}. `, OUTCOMES[relation]),
+    h("p", h("strong", capital(relation)), ` ${capital(reason)}. `, action === "add" && OUTCOMES[relation]),
   );
 }

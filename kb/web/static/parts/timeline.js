@@ -17,10 +17,10 @@ function entry(version, isLatest, restore) {
   const heading = h(
     "header",
     h("strong", version.deleted ? "Forgotten" : `Version ${version.number}`),
+    isPresent && h("span.badge", "current"),
     version.reason && h("span.badge", version.reason),
     h("small", version.author && `${version.author}, `, when(version.date)),
     version.commit ? h("code", version.commit.slice(0, 8)) : h("span.badge", "uncommitted"),
-    isPresent && h("small.end", "Current"),
     !isPresent && !version.deleted && button("Restore", null, () => restore(version.number), "end"),
   );
   const field = ([name, before, after]) =>

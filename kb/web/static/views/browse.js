@@ -10,6 +10,8 @@ import { memoryBody } from "../parts/body.js";
 import { facets } from "../parts/facets.js";
 import { badges, button, empty, when } from "../parts/layout.js";
 
+/** The preview waits this long, so that it never holds up the next keystroke. */
+const TYPING_PAUSE = 250;
 const PAGE = 30;
 const MOST = 990;
 const FACETS = ["type", "status", "scope", "tags"];
@@ -21,6 +23,7 @@ export function browse(parameters) {
   let limit = PAGE;
   let total = null;
   let previewTimer = null;
+  let previewed = null;
 
   const box = h("input", {
     type: "search",
@@ -48,10 +51,10 @@ export function browse(parameters) {
     rows = await call("browse", { query: asked, limit, ...filter() });
     const more = rows.length === limit && limit < MOST && button("Show more", null, showMore, "more");
     refill(list, rows.length ? [rows.map(rowElement), more] : nothing());
+    if ((list.dataset.query ?? asked) !== asked) selected = null;
     list.dataset.query = asked;
     element.classList.toggle("bare", !rows.length);
-    // While the user is still typing, the best hit is the one that is meant.
-    select(current() ?? rows[0], asked ? 120 : 0);
+    select(current() ?? rows[0], asked ? TYPING_PAUSE : 0);
     showTally();
   });
 
@@ -66,10 +69,12 @@ export function browse(parameters) {
   const loadPreview = coalesced(async () => {
     const row = current();
     if (!row) return fill(preview);
-    if (!preview.checkVisibility()) return;
     const memory = await call("show", { id: row.ref }).catch(() => null); // If it has just gone, the list follows.
-    const body = memory && (await memoryBody(memory));
-    if (!body || row.ref !== selected) return;
+    const state = JSON.stringify(memory);
+    if (!memory || (state === previewed && preview.hasChildNodes())) return;
+    const body = await memoryBody(memory);
+    if (row.ref !== selected) return;
+    previewed = state;
     const open = h("a.end", { href: memoryAddress(row) }, "History and links →");
     const path = h("p.path", memory.path, " · updated ", when(memory.updated_at));
     refill(preview, h("header", badges(memory), open), body, path, actions.buttons(row));

@@ -20,7 +20,7 @@ export function review() {
   /** The proposal on the screen. Only what has been shown can be decided. */
   let shown = null;
   let editor = null;
-  let busy = false;
+  let deciding = null;
   const ticked = new Set();
   const [bulk, list, detail] = [h("div.bulk"), h("div.rows"), h("article.detail", { "aria-label": "Proposal" })];
   const panes = [h("div.results", bulk, list), detail];
@@ -49,12 +49,11 @@ export function review() {
     const rival = proposal.action === "add" && proposal.conflicts.length > 0;
     const buttons = [
       button("Approve", "a", approve, "primary"),
-      rival && button("Approve and supersede", "s", supersede),
+      rival && button("Supersede", "s", supersede),
       proposal.action !== "retire" && button("Edit", "e", startEditing),
       button("Deny", "d", deny),
     ];
     refill(detail, h("div.actions", buttons, h("small.end", `${place() + 1} of ${waiting}`)), cards);
-    detail.dataset.id = proposal.id;
   });
 
   function showList() {
@@ -107,24 +106,17 @@ export function review() {
     showList();
   }
 
-  async function alone(work) {
-    if (busy) return;
-    busy = true;
+  async function decide(operation, parameters, announce) {
+    if (!shown || shown.id !== selected || deciding === shown.id) return;
+    const id = (deciding = shown.id);
     try {
-      await work();
+      announce(await call(operation, { id, ...parameters }));
+      drafts.delete(id);
+      if (selected === id) shown = editor = null;
     } finally {
-      await refresh();
-      busy = false;
+      deciding = null;
+      refresh();
     }
-  }
-
-  function decide(operation, parameters, announce) {
-    if (!shown || shown.id !== selected) return;
-    return alone(async () => {
-      announce(await call(operation, { id: shown.id, ...parameters }));
-      drafts.delete(shown.id);
-      shown = editor = null;
-    });
   }
 
   const approved = (saved) => toastWritten(saved.outcome === "merged" ? "Approved and merged" : "Approved", saved);
@@ -137,21 +129,19 @@ export function review() {
     const ids = [...ticked];
     if (!ids.length || !(await ask(`Approve ${count(ids.length, "proposal")}?`, "They go into one commit.", "Approve")))
       return;
-    await alone(async () => {
-      const { approved, last, failures } = await call("approve_many", { ids });
-      if (last) toastWritten(`Approved ${count(approved, "proposal")}`, { ...last, outcome: null });
-      if (failures.length) toast(`${failures.length} could not be approved: ${failures[0]}`, { tone: "bad" });
-    });
+    const { approved, last, failures } = await call("approve_many", { ids });
+    if (last) toastWritten(`Approved ${count(approved, "proposal")}`, { ...last, outcome: null });
+    if (failures.length) toast(`${failures.length} could not be approved: ${failures[0]}`, { tone: "bad" });
+    refresh();
   }
 
   async function denyTicked() {
     const ids = [...ticked];
     const question = `Deny ${count(ids.length, "proposal")}?`;
     if (!ids.length || !(await ask(question, "They will not be proposed again.", "Deny"))) return;
-    await alone(async () => {
-      for (const id of ids) await call("deny", { id }).catch(unlessDecided);
-      toast(`Denied ${count(ids.length, "proposal")}.`);
-    });
+    for (const id of ids) await call("deny", { id }).catch(unlessDecided);
+    toast(`Denied ${count(ids.length, "proposal")}.`);
+    refresh();
   }
 
   async function startEditing() {
