@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from indexer.encoder import Encoder
+from indexer.heap import trim_heap
 from indexer.static import StaticModel
 
 FETCH_SECONDS = 900
@@ -43,9 +44,11 @@ def load(choice: ModelChoice, home: Path) -> Models | None:
     folder = choice.folder(home)
     try:
         fingerprint = (folder / "fingerprint").read_text()
-        return Models(
-            Encoder(folder / "encoder.onnx", folder / "tokenizer.json"), StaticModel(folder / "static"), fingerprint
-        )
+        static = StaticModel(folder / "static")
+        trim_heap()
+        encoder = Encoder(folder / "encoder.onnx", folder / "tokenizer.json")
+        trim_heap()
+        return Models(encoder, static, fingerprint)
     except Exception:  # onnxruntime and tokenizers report a damaged file with a bare Exception.
         return None
 

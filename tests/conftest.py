@@ -67,6 +67,9 @@ def end_daemons(runtime):
     """Only daemons that this test started keep their records in its runtime folder."""
     from filelock import FileLock, Timeout
 
+    for revival in runtime.glob("kb/*.revive"):  # A hook leaves the daemon's start to a child.
+        with FileLock(revival, timeout=60):
+            pass
     for record in runtime.glob("kb/*.json"):
         lock = FileLock(record.with_suffix(".lock"))
         try:

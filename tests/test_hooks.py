@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import KB
-from filelock import FileLock
 
 from kb.agents.hooks import MAX_CONTEXT_BYTES
 from kb.daemon import lifecycle
@@ -24,17 +23,6 @@ PRINT = (
 )
 ASKING = "Why does the export queue reject jobs when it is full?"
 LESSON = "We decided to use Postgres for the ledger because we need transactions."
-
-
-@pytest.fixture(autouse=True)
-def revivals_end(home):
-    """A hook leaves the daemon's start to a child, which must be done before the daemons are ended."""
-    yield
-    folder = os.path.join(os.environ["XDG_RUNTIME_DIR"], "kb")
-    for name in os.listdir(folder) if os.path.isdir(folder) else ():
-        if name.endswith(".revive"):
-            with FileLock(os.path.join(folder, name), timeout=60):
-                pass
 
 
 @pytest.fixture

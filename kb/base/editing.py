@@ -45,7 +45,10 @@ class Editing(Transactions):
         version: str | None = None,
         commit: bool | None = None,
     ) -> Written:
-        """Replace the fields that are given, and record why. An empty text clears an optional field."""
+        """Replace the fields that are given, and record why. With none, confirm the memory by dating it anew.
+
+        An empty text clears an optional field.
+        """
         why = ChangeReason.require(reason)
         optional = {"summary": summary, "context": context, "severity": severity, "forbid": forbid}
         lists = {"tags": tags, "paths": paths}
@@ -53,8 +56,6 @@ class Editing(Transactions):
         changes: dict[str, Any] = {name: value or None for name, value in optional.items() if value is not None}
         changes |= {name: as_list(value) for name, value in lists.items() if value is not None}
         changes |= {name: value for name, value in others.items() if value is not None}
-        if not changes:
-            raise InvalidInputError("there is nothing to change; give the new text or a field")
         with self._editing(id, commit, why, version) as (change, memory):
             if content not in (None, memory.content):
                 changes["also_said"] = []  # They were wordings of the old text.

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 
 from indexer.cache import Cache
+from indexer.heap import trim_heap
 from indexer.index import Index
 from indexer.store import Document
 from indexer.watcher import Sleeper, Watcher
@@ -15,7 +16,8 @@ from kb.models import load_models, local_models
 from kb.notices import notify
 from kb.store.entry import Entry
 
-_BATCH = 2000
+_BATCH = 500
+_WORK_BEFORE_TRIM = 200
 _FIRST_FETCH_WAIT = 120
 _RETRY_SECONDS = 600
 _REFINE_AT_START = 60_000
@@ -34,6 +36,7 @@ class Engine:
         self._fetched_at = 0.0
         self._starting = threading.Lock()
         self._closed = False
+        self._worked = 0
         if models := local_models():
             self.index.use(models)
         atexit.register(self.close)  # Native code must not be running when the interpreter goes.
@@ -47,6 +50,10 @@ class Engine:
             batch = added[start : start + _BATCH]
             self.index.update({entry: Document(*entry.searchable_text()) for entry in batch if entry.usable})
         self.index.update({}, removed)
+        self._worked += len(added)
+        self.wake()
+
+    def wake(self) -> None:
         self._sleeper.wake()
 
     def ready(self, refine: bool = True) -> Index[Entry]:
@@ -101,8 +108,13 @@ class Engine:
         while not self._closed:
             try:
                 self._catch_up()
-                if not self.index.refiner.step():
-                    self._sleeper.sleep(1)
+                if self.index.refiner.step():
+                    self._worked += 1
+                    continue
+                if self._worked > _WORK_BEFORE_TRIM:
+                    self._worked = 0
+                    trim_heap()
+                self._sleeper.sleep(1)
             except Exception:
                 logging.getLogger("kb").exception("indexing in the background failed")
                 self._sleeper.sleep(5)

@@ -79,6 +79,7 @@ def run_evolve(args: Namespace) -> None:
     Examples:
       kb evolve 7k2m "The queue holds 50 jobs" --reason observation
       kb evolve 7k2m --type invariant --severity error --reason correction
+      kb evolve 7k2m --reason observation      # still true: only its date changes
     """
     content = common.text(args) if args.words else None
     _change(args, "evolve", "Evolved", content=content, reason=args.reason, **common.fields(args))

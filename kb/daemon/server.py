@@ -86,7 +86,7 @@ def _application(service: Service, token: str | None) -> Starlette:
             return json_response(200, service.details)
         # A caller that names no version cannot replace the daemon, so it is served as long as this one lives.
         version = request.headers.get("kb-version")
-        if version and (version != __version__ or service.is_outdated()):
+        if version and (version != __version__ or service.stopping.is_set() or service.is_outdated()):
             service.stopping.set()
             return refusal(OUTDATED, f"this daemon is of version {__version__}, and is stopping")
         if operation == "ping":

@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass
 
-RULE_ALLOWANCE = 0.06
+RULE_ALLOWANCE = 0.08
 """A task is worded far from the rule that governs it, and a missed rule costs more than a needless one."""
 KEYWORDS_ALONE = 0.25
+_SHARED_WORD = 0.12
 _DECISIVE_KEYWORDS = 0.75
-_SHARE_OF_BEST = 0.7
-_RULE_SHARE_OF_BEST = 0.45
+_SHARE_OF_BEST = 0.8
+_RULE_SHARE_OF_BEST = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,8 +33,9 @@ def objections(candidates: list[Evidence], passages: int) -> list[str | None]:
     best = max(on_topic, default=0)
     found = []
     for evidence in candidates:
-        # The allowance is only for a task that is about the project at all.
-        objection = _shortfall(evidence, needed - RULE_ALLOWANCE * bool(evidence.is_rule and on_topic))
+        # The allowance needs some other sign that the task is about the project at all.
+        favoured = evidence.is_rule and (bool(on_topic) or evidence.keywords >= _SHARED_WORD)
+        objection = _shortfall(evidence, needed - RULE_ALLOWANCE * favoured)
         if not objection and evidence.relevance < best * (_RULE_SHARE_OF_BEST if evidence.is_rule else _SHARE_OF_BEST):
             objection = f"its relevance {evidence.relevance:.2f} is far below the best, {best:.2f}"
         found.append(objection)

@@ -45,6 +45,7 @@ class Change:
         self._subjects: list[str] = []
         self._written: dict[str, bool] = {}
         """Each path, and whether it is to be committed."""
+        self._only_new_names = True
         self._safe: set[tuple[str, str | None]] = set()
         if COMMITTING in caller_environment.get():
             raise KbError("kb cannot write from a git hook of its own commit")
@@ -74,6 +75,7 @@ class Change:
         path = (
             memory.path if memory.path and not os.path.lexists(self._locate(memory.path)) else self._free_path(memory)
         )
+        self._only_new_names &= path != memory.path
         self._write(path, data, None)
         return path
 
@@ -118,6 +120,7 @@ class Change:
     def preserve(self, memories: Iterable[Memory]) -> None:
         """Keep the versions that git does not hold: in a commit of their own if possible, else as drafts."""
         namespace, repository = self.namespace, self.namespace.repository
+        self._only_new_names = False
         files = {namespace.prefix + str(m.path): m for m in memories if (str(m.path), m.version) not in self._safe}
         if not files:
             return
@@ -159,7 +162,7 @@ class Change:
                 outcome = Receipt(note="committing is turned off")
             else:
                 reason = next(iter(self.reasons)) if len(self.reasons) == 1 else None
-                outcome = commits.commit(repository, paths, self._message(), reason)
+                outcome = commits.commit(repository, paths, self._message(), reason, self._only_new_names)
             for name in outcome.__struct_fields__:
                 setattr(self.receipt, name, getattr(outcome, name))
         finally:

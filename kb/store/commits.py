@@ -18,6 +18,7 @@ TIME_TRAILER = "Changed-At"
 
 _LOCK_PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 _MOST_PATHSPECS = 100
+_IGNORED = "git ignores the file"
 
 
 class Receipt(Struct):
@@ -39,15 +40,17 @@ def status(repository: Repository, paths: Collection[str]) -> dict[str, str]:
     return {row[3:]: row[:2] for row in rows if row[3:] in wanted}
 
 
-def commit(repository: Repository, paths: Collection[str], message: str, reason: str | None = None) -> Receipt:
-    """The paths are relative to the repository."""
+def commit(
+    repository: Repository, paths: Collection[str], message: str, reason: str | None = None, new: bool = False
+) -> Receipt:
+    """The paths are relative to the repository. `new` says that git knows none of them, which saves asking it."""
     untracked: list[str] = []
     try:
         if obstacle := repository.obstacle():
             return Receipt(note=obstacle)
-        changed = status(repository, paths)
+        changed = dict.fromkeys(paths, "??") if new else status(repository, paths)
         if "!!" in changed.values():
-            return Receipt(note="git ignores the file")
+            return Receipt(note=_IGNORED)
         if not changed:
             return Receipt(note="git already holds this version")
         untracked = [path for path, letters in changed.items() if letters == "??"]
@@ -85,6 +88,8 @@ def _run_on(
 def _explain(output: str) -> str:
     if "index.lock" in output:
         return "git's index.lock exists; if no git is running, delete it"
+    if "addIgnoredFile" in output or "ignored by" in output:
+        return _IGNORED
     if "user.email" in output or "empty ident" in output:
         return "git has no identity; set user.name and user.email"
     lines = [line.strip() for line in output.splitlines() if line.strip()]

@@ -169,11 +169,10 @@ def test_a_window_sets_the_density(shop, base):
 def test_a_long_memory_is_given_by_its_summary_or_best_passage(project, base):
     filler = "Nothing of note happens in this paragraph at all.\n\n" * 60
     write(project, "long", "fact", f"{filler}The boiler key hangs behind the fridge.\n\n{filler}")
-    write(project, "summed", "fact", f"Boiler keys.\n\n{filler}", "summary: Where the boiler keys are")
     text = base.context("where is the boiler key?", budget=2000).text
-    assert (
-        "behind the fridge" in text and "Where the boiler keys are (more: kb show summed)" in text and len(text) < 1500
-    )
+    assert "behind the fridge" in text and len(text) < 1300
+    write(project, "long", "fact", f"Boiler keys.\n\n{filler}", "summary: Where the boiler keys are")
+    assert "Where the boiler keys are (more: kb show long)\n</" in base.context("where is the boiler key?").text
 
 
 def test_copies_are_dropped_and_contradictions_marked(project, base):
