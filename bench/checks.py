@@ -87,7 +87,9 @@ def main() -> None:
         try:
             for setting in ("no daemon", "daemon"):
                 if setting == "daemon":
-                    run(KB, "status" if args.unrefined else "index", cwd=project)
+                    run(KB, "daemon", "start", cwd=project)
+                    status = run(KB, "status" if args.unrefined else "index", "--json", cwd=project)
+                    assert json.loads(status)["daemon"], "no daemon is running"
                 else:
                     measure("lint of all, no daemon, no cache", project, ["lint"], 1, [])
                 measure(
