@@ -208,6 +208,21 @@ def test_review_with_one_key_each(visit, project, base):
     }
 
 
+def test_an_edited_proposal_does_not_overwrite_an_edit_made_meanwhile(visit, project, base):
+    page = visit("review")
+    base.propose("The queue holds 30 jobs.", target="queue")
+    button(page, "Edit").click()
+    page.get_by_label("Content").fill("The queue holds 35 jobs.")
+    file = project.write("fact/queue.md", QUEUE.replace("20", "40"))
+    button(page, "Approve").click()
+    expect(page.get_by_text("Not approved yet")).to_be_visible()
+    expect(region(page, "The memory now")).to_contain_text("40 jobs")
+    assert "40 jobs" in file.read_text()
+    button(page, "Approve").click()
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    assert "35 jobs" in file.read_text()
+
+
 def test_review_in_bulk(visit, project, base):
     for text in ("Deploys happen on Tuesdays.", "Money is kept in cents.", "Tabs are better.", "Lunch is at noon."):
         base.propose(text)

@@ -15,7 +15,7 @@ from markdown_it.token import Token
 
 from kb.store.fields import WIKILINK
 
-MAX_RENDERED = 200_000
+MAX_RENDERED = 100_000
 MAX_HIGHLIGHTED = 20_000
 """In characters. Longer texts and blocks of code are shown plain."""
 

@@ -20,6 +20,8 @@ _listeners: "dict[Service, _Listener]" = {}
 class _Listener(uvicorn.Server):
     def __init__(self, service: Service) -> None:
         listener = socket.create_server(("127.0.0.1", 0))
+        # Otherwise each answer's body waits 40 ms for its headers to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.site = Site(service, listener.getsockname()[1], secrets.token_urlsafe(32))
         options: dict[str, Any] = {"log_config": None, "access_log": False, "server_header": False}
         super().__init__(uvicorn.Config(self.site, http="httptools", ws="none", lifespan="off", **options))

@@ -12,8 +12,8 @@ import { badges, button, empty, when } from "../parts/layout.js";
 
 /** The preview waits this long, so that it never holds up the next keystroke. */
 const TYPING_PAUSE = 250;
-const PAGE = 30;
-const MOST = 990;
+const PAGE = 20;
+const MOST = 1000;
 const FACETS = ["type", "status", "scope", "tags"];
 
 export function browse(parameters) {
@@ -77,7 +77,7 @@ export function browse(parameters) {
     previewed = state;
     const open = h("a.end", { href: memoryAddress(row) }, "History and links →");
     const path = h("p.path", memory.path, " · updated ", when(memory.updated_at));
-    refill(preview, h("header", badges(memory), open), body, path, actions.buttons(row));
+    refill(preview, h("header", badges(memory), open), body, path, actions.buttons(memory));
   });
 
   function restart() {

@@ -120,10 +120,26 @@ export function review() {
   }
 
   const approved = (saved) => toastWritten(saved.outcome === "merged" ? "Approved and merged" : "Approved", saved);
-  const approve = () => decide("approve", editor?.() ?? {}, approved);
   const supersede = () =>
     shown?.conflicts.length && !editor && decide("approve", { supersedes: shown.conflicts }, approved);
   const deny = () => decide("deny", {}, () => toast("Denied. It will not be proposed again."));
+
+  async function approve() {
+    if (editor && shown.target && (await hasTargetChanged())) {
+      editor = null;
+      await loadDetail();
+      await startEditing();
+      return toast("Not approved yet: the memory was changed meanwhile. Your text is still here.", { tone: "bad" });
+    }
+    return decide("approve", editor?.() ?? {}, approved);
+  }
+
+  /** An edited proposal replaces whatever its target says, so the reviewer must have seen that. */
+  async function hasTargetChanged() {
+    const { id, nearest } = shown;
+    const [fresh] = await call("pending", { id });
+    return fresh.nearest?.version !== nearest?.version;
+  }
 
   async function approveTicked() {
     const ids = [...ticked];
