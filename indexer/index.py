@@ -1,7 +1,9 @@
 """The index as its users see it: documents in, scored keys out. Safe to call from several threads."""
 
+import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Generic
 
 import numpy as np
@@ -11,6 +13,7 @@ from indexer.encoder import Floats, unit
 from indexer.models import Models
 from indexer.refiner import Refiner
 from indexer.search import Match, Selection, search, uses_encoder
+from indexer.snapshot import Snapshots
 from indexer.static import Bytes, cosines, quantize
 from indexer.store import LABEL, Document, Key, PassageStore
 
@@ -19,10 +22,18 @@ _REMEMBERED_FILTERS = 16
 
 
 class Index(Generic[Key]):
-    def __init__(self, cache: Cache) -> None:
+    def __init__(self, cache: Cache, folder: Path, models: Models | None, documents: Mapping[Key, Document]) -> None:
+        """A large store keeps snapshots of its indexes in `folder`."""
         self._store: PassageStore[Key] = PassageStore(cache)
         self._selections: dict[Callable[[Key], bool], Selection[Key]] = {}
         self.refiner = Refiner(self._store)
+        self._snapshots = Snapshots(self._store, cache, folder)
+        self.saving = threading.Lock()
+        if models:
+            self._store.use(models)
+            self._snapshots.load()
+        self._store.update(documents, ())
+        self._store.drop_unclaimed()
 
     @property
     def models(self) -> Models | None:
@@ -120,10 +131,17 @@ class Index(Generic[Key]):
     def _first_rows(self, keys: Iterable[Key]) -> Bytes:
         with self._store.lock:
             slots = np.array([next(iter(self._store.slots_of.get(key, ())), -1) for key in keys], dtype=np.int64)
-            if not self._store.embeddings or not self._store.texts:
+            if not self._store.embeddings or not self._store.hashes:
                 return np.zeros((len(slots), 1), dtype=np.int8)
             rows: Bytes = self._store.embeddings.refined.rows[slots] * (slots >= 0)[:, None]
             return rows
+
+    def save_if_due(self) -> bool:
+        """Whether a snapshot was due. One takes seconds, or minutes with its graphs; searches go on meanwhile."""
+        with self.saving:
+            if due := self._snapshots.due:
+                self._snapshots.save(self.refiner.pause)
+            return due
 
     def prune_cache(self) -> None:
         with self._store.lock:

@@ -1,7 +1,11 @@
-"""BM25 over passages. The tantivy index lives in RAM, where a commit takes milliseconds."""
+"""BM25 over passages, with tantivy. Changes go to an index in RAM, where a commit takes milliseconds.
+
+A large store also has a base on disk, which is never changed, so that it need not be rebuilt at each start.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import cast
 
 import tantivy
@@ -11,62 +15,101 @@ from indexer.terms import ANALYZER, query_terms, spell_out
 
 MAX_TERMS = 48
 _WRITER_BYTES = 15_000_000  # The least that tantivy accepts.
+_BALLAST, _BALLAST_SLOT = 1000, -1
+
+_builder = tantivy.SchemaBuilder()
+_builder.add_integer_field("slot", indexed=True, fast=True)
+_builder.add_text_field("text", tokenizer_name="terms", index_option="freq")
+_SCHEMA = _builder.build()
 
 
 class KeywordQuery:
     """A question to the index as it stood when it was asked."""
 
-    def __init__(self, schema: tantivy.Schema, searcher: tantivy.Searcher, text: str) -> None:
-        self._schema, self._searcher = schema, searcher
-        total = searcher.num_docs
-        counts = {term: min(total, searcher.doc_freq("text", term)) for term in query_terms(text)}
+    def __init__(self, searchers: list[tantivy.Searcher], retired: set[int], text: str) -> None:
+        self._retired = retired
+        sizes = [searcher.num_docs for searcher in searchers]
+        local = {
+            term: [min(size, searcher.doc_freq("text", term)) for searcher, size in zip(searchers, sizes, strict=True)]
+            for term in query_terms(text)
+        }
+        total = sum(sizes) - _BALLAST * (_BALLAST_SLOT in retired)
+        counts = {term: min(total, sum(found)) for term, found in local.items()}
         # A pasted log is searched by its rarest words that occur at all.
         terms = sorted(counts, key=lambda term: counts[term] or total + 1)[:MAX_TERMS]
-        self._weight = sum(idf(counts[term], total) for term in terms)
-        self._query = Query.boolean_query(
-            [(Occur.Should, Query.term_query(schema, "text", term, "freq")) for term in terms if counts[term]]
-        )
+        weights = {term: idf(counts[term], total) for term in terms}
+        self._weight = sum(weights.values())
+        self._parts: list[tuple[tantivy.Searcher, Query]] = []
+        for number, searcher in enumerate(searchers):
+            # Each part would weigh a term by its own counts. The boost makes that the weight of the whole.
+            boosts = {t: weights[t] / idf(local[t][number], sizes[number]) for t in terms if local[t][number]}
+            if clauses := [(Occur.Should, _term(term, boost)) for term, boost in boosts.items()]:
+                self._parts.append((searcher, Query.boolean_query(clauses)))
 
     def best(self, count: int, among: Sequence[int] | None = None) -> dict[int, float]:
         """Slots, best first, with their BM25 score as a share of the query's own weight."""
-        query = self._query
-        if among is not None:
-            within = Query.const_score_query(Query.term_set_query(self._schema, "slot", among), 0.0)
-            query = Query.boolean_query([(Occur.Must, query), (Occur.Must, within)])
-        hits = self._searcher.search(query, max(count, 1), count=False).hits
-        slots = cast("list[int]", self._searcher.fast_field_values("slot", [address for _, address in hits]))
-        return {slot: score / self._weight for slot, (score, _) in zip(slots, hits, strict=True)}
+        scores: dict[int, float] = {}
+        for searcher, query in self._parts:
+            if among is not None:
+                within = Query.const_score_query(Query.term_set_query(_SCHEMA, "slot", among), 0.0)
+                query = Query.boolean_query([(Occur.Must, query), (Occur.Must, within)])
+            scores |= self._search(searcher, query, max(count, 1))
+        return {slot: scores[slot] / self._weight for slot in sorted(scores, key=lambda s: -scores[s])[:count]}
+
+    def _search(self, searcher: tantivy.Searcher, query: Query, count: int) -> dict[int, float]:
+        asked = count + min(len(self._retired), count // 2)
+        while True:
+            hits = searcher.search(query, asked, count=False).hits
+            slots = cast("list[int]", searcher.fast_field_values("slot", [address for _, address in hits]))
+            found = {slot: score for slot, (score, _) in zip(slots, hits, strict=True) if slot not in self._retired}
+            if len(found) >= count or len(hits) < asked:
+                return found
+            asked *= 4
 
 
 class KeywordIndex:
-    def __init__(self) -> None:
-        builder = tantivy.SchemaBuilder()
-        builder.add_integer_field("slot", indexed=True, fast=True)
-        builder.add_text_field("text", tokenizer_name="terms", index_option="freq")
-        self._schema = builder.build()
-        self._index = tantivy.Index(self._schema)
-        self._index.register_tokenizer("terms", ANALYZER)
-        self._index.config_reader("manual")
+    def __init__(self, base: tuple[Path, int] | None = None) -> None:
+        """`base` is a folder that `build_base` filled, and the mean length that it returned."""
+        self._index = _open(None)
         self._writer = self._index.writer(_WRITER_BYTES, num_threads=1)
         self._uncommitted = False
+        self._base: list[tantivy.Searcher] = []
+        self._in_ram: set[int] = set()
+        self._retired: set[int] = set()
+        """Slots of the base that have been removed. They cannot be used again."""
         self.removals = 0
         """Removed passages stay in BM25's statistics until their segment is merged."""
+        if base:
+            self._use_base(*base)
+
+    def _use_base(self, folder: Path, mean_length: int) -> None:
+        self._base = [_open(folder).searcher()]
+        # BM25 compares a passage's length with the mean. Ballast gives the few in RAM the mean of the many.
+        self._retired.add(_BALLAST_SLOT)
+        for _ in range(_BALLAST):
+            self._writer.add_document(_document(_BALLAST_SLOT, "the " * mean_length))
+        self._uncommitted = True
 
     def add(self, slot: int, text: str) -> None:
-        document = tantivy.Document()
-        document.add_integer("slot", slot)
-        document.add_text("text", spell_out(text))
-        self._writer.add_document(document)
+        self._writer.add_document(_document(slot, spell_out(text)))
+        self._in_ram.add(slot)
         self._uncommitted = True
 
-    def remove(self, slot: int) -> None:
+    def remove(self, slot: int) -> bool:
+        """Whether the slot may be used again."""
+        self.removals += 1
+        if slot not in self._in_ram:
+            self._retired.add(slot)
+            return False
+        self._in_ram.remove(slot)
         self._writer.delete_documents_by_term("slot", slot)
         self._uncommitted = True
-        self.removals += 1
+        return True
 
     def clear(self) -> None:
         self.commit()
         self._writer.delete_all_documents()
+        self._base, self._in_ram, self._retired = [], set(), set()
         self._uncommitted, self.removals = True, 0
 
     def commit(self) -> None:
@@ -76,19 +119,57 @@ class KeywordIndex:
             self._uncommitted = False
 
     def query(self, text: str) -> KeywordQuery:
-        self.commit()
-        return KeywordQuery(self._schema, self._index.searcher(), text)
+        return KeywordQuery(self._searchers(), self._retired, text)
 
     def completion(self, word: str) -> str | None:
-        self.commit()
-        searcher = self._index.searcher()
-        if any(searcher.doc_freq("text", term) for term in ANALYZER.analyze(word)):
+        searchers = self._searchers()
+        if any(searcher.doc_freq("text", term) for searcher in searchers for term in ANALYZER.analyze(word)):
             return None
-        return next((str(term) for term, _ in searcher.terms_with_prefix("text", word.lower(), limit=1)), None)
+        found = (
+            term for searcher in searchers for term, _ in searcher.terms_with_prefix("text", word.lower(), limit=1)
+        )
+        return next(map(str, found), None)
 
     def close(self) -> None:
         self._writer.wait_merging_threads()
 
+    def _searchers(self) -> list[tantivy.Searcher]:
+        self.commit()
+        return [*self._base, self._index.searcher()]
+
+
+def build_base(folder: Path, passages: Iterable[tuple[int, str]]) -> int:
+    """Returns the mean number of terms in a passage."""
+    folder.mkdir()
+    lengths = []
+    writer = _open(folder).writer(2 * _WRITER_BYTES, num_threads=1)
+    for number, (slot, text) in enumerate(passages):
+        writer.add_document(_document(slot, spelled := spell_out(text)))
+        if number % 50 == 0:
+            lengths.append(len(ANALYZER.analyze(spelled)))
+    writer.commit()
+    writer.wait_merging_threads()
+    return round(sum(lengths) / max(len(lengths), 1))
+
 
 def idf(count: int, total: int) -> float:
     return math.log(1 + (total - count + 0.5) / (count + 0.5))
+
+
+def _open(folder: Path | None) -> tantivy.Index:
+    index = tantivy.Index(_SCHEMA, str(folder) if folder else None)
+    index.register_tokenizer("terms", ANALYZER)
+    index.config_reader("manual")
+    return index
+
+
+def _document(slot: int, text: str) -> tantivy.Document:
+    document = tantivy.Document()
+    document.add_integer("slot", slot)
+    document.add_text("text", text)
+    return document
+
+
+def _term(term: str, boost: float) -> Query:
+    query = Query.term_query(_SCHEMA, "text", term, "freq")
+    return query if boost == 1 else Query.boost_query(query, boost)

@@ -36,9 +36,15 @@ class Refiner:
         finally:
             self._no_query.set()
 
+    def pause(self) -> None:
+        """For other background work: let a query go first, and give up once the index is closing."""
+        self._no_query.wait(_LONGEST_PAUSE)
+        if self._stopped:
+            raise InterruptedError
+
     def step(self, urgent: bool = False) -> bool:
         """Do a little of the outstanding work. False when there is none to take."""
-        return not self._stopped and (self._encode_some(urgent) or self._link_some())
+        return not self._stopped and self._encode_some(urgent)
 
     def finish(self) -> None:
         """Return once nothing waits, using every core meanwhile."""
@@ -56,7 +62,10 @@ class Refiner:
     def finish_if_short(self, characters: int) -> None:
         with self._store.lock:
             waiting = self._store.embeddings.waiting if self._store.embeddings else {}
-            short = 0 < len(waiting) <= characters // 100 and sum(map(len, waiting.values())) <= characters
+            short = (
+                0 < len(waiting) <= characters // 100
+                and sum(len(self._store.text(slot)) for slot in waiting) <= characters
+            )
         if short:
             self.finish()
 
@@ -76,36 +85,26 @@ class Refiner:
             embeddings = self._store.embeddings
             if not embeddings:
                 return False
-            newest_first = reversed(embeddings.waiting.items())
-            batch = dict(islice((item for item in newest_first if item[0] not in self._claimed), _BATCH))
-            if slots is not None:
-                batch = {slot: embeddings.waiting[slot] for slot in slots if slot in embeddings.waiting}
+            if slots is None:
+                slots = list(
+                    islice((slot for slot in reversed(embeddings.waiting) if slot not in self._claimed), _BATCH)
+                )
+            batch = {
+                slot: (embeddings.waiting[slot], self._store.text(slot)) for slot in slots if slot in embeddings.waiting
+            }
             self._claimed.update(batch)
         vectors = {}
         try:
-            for text in batch.values():
+            for digest, text in batch.values():
                 if not urgent:
                     self._no_query.wait(_LONGEST_PAUSE)
-                vectors[text] = quantize(embeddings.models.encoder.encode_text(text))
+                vectors[digest] = quantize(embeddings.models.encoder.encode_text(text))
             embeddings.remember(vectors)
         finally:
             with self._progress:
                 # A slot may have been given to another passage in the meantime.
-                done = [
-                    slot for slot, text in batch.items() if text in vectors and embeddings.waiting.get(slot) == text
-                ]
-                if done:
+                if done := [slot for slot in batch if embeddings.waiting.get(slot) in vectors]:
                     embeddings.refined.add(done, np.stack([vectors[embeddings.waiting.pop(slot)] for slot in done]))
                 self._claimed.difference_update(batch)
                 self._progress.notify_all()
         return bool(batch)
-
-    def _link_some(self) -> bool:
-        self._no_query.wait(_LONGEST_PAUSE)
-        with self._store.lock:
-            embeddings = self._store.embeddings
-            for index in (embeddings.refined, embeddings.static) if embeddings else ():
-                if index.needs_linking:
-                    index.link_some()
-                    return True
-        return False

@@ -8,10 +8,11 @@ from typing import Generic
 import numpy as np
 
 from indexer import fusion
+from indexer.embeddings import Embeddings
 from indexer.encoder import Floats, unit
 from indexer.passages import Span
 from indexer.static import Bytes, cosines
-from indexer.store import LABEL, Embeddings, Key, PassageStore
+from indexer.store import LABEL, Key, PassageStore
 from indexer.vectors import Slots, VectorIndex
 
 CANDIDATES = 40
@@ -118,7 +119,7 @@ def search(
         shares |= keywords.best(len(unscored), unscored)
     signals = {"keywords": np.array([shares.get(slot, 0.0) for slot in slots], dtype=np.float32)}
     if embeddings:
-        signals["token_match"], lengths = embeddings.tokens.match(query, [store.texts[slot] for slot in slots])
+        signals["token_match"], lengths = embeddings.tokens.match(query, list(map(store.text, slots)))
         signals["length"] = np.log(np.maximum(lengths, 1))
         scores = _fuse(embeddings, signals, slots, vector, static_vector)
     else:

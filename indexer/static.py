@@ -1,5 +1,6 @@
 """The static model: one model2vec vector for each token, so that any amount of text is embedded at once."""
 
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,7 @@ class StaticModel:
             max_length=None,
         )
         self.table: Bytes = np.asarray(self._model.embeddings, dtype=np.int8)
+        self.fingerprint = zlib.crc32(tensors["weights"].tobytes())
         self.rarity = rarity_weights(len(self.table))
         self.dimensions = self._model.dim
 

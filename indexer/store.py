@@ -3,25 +3,24 @@
 import hashlib
 import threading
 from collections.abc import Hashable, Iterable, Mapping
+from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
-
-import numpy as np
 
 from indexer import passages
 from indexer.cache import Cache
+from indexer.embeddings import Embeddings
 from indexer.keywords import KeywordIndex
 from indexer.models import Models
-from indexer.static import Bytes
-from indexer.tokens import TokenMatcher
-from indexer.vectors import VectorIndex
+from indexer.passages import Span
 
 Key = TypeVar("Key", bound=Hashable)
 
 LABEL = (0, 0)
+HASH_BYTES = 20
+VACANT = bytes(HASH_BYTES)
 
 _BATCH = 2000
 _SMALL_STORE = 256
-_SPARE_VECTORS = 50_000
 
 
 class Document(NamedTuple):
@@ -31,50 +30,10 @@ class Document(NamedTuple):
     label: str = ""
     """A passage of its own, with the span `LABEL`. It is too short to be found by meaning alone."""
 
-
-def content_hash(text: str) -> bytes:
-    return hashlib.sha1(text.encode(), usedforsecurity=False).digest()
-
-
-class Embeddings:
-    """Both tiers of vectors, and the passages that still await the encoder."""
-
-    def __init__(self, models: Models, cache: Cache) -> None:
-        self.models = models
-        self.static = VectorIndex(models.static.dimensions)
-        self.refined = VectorIndex(models.encoder.dimensions)
-        self.tokens = TokenMatcher(models.static)
-        self.waiting: dict[int, str] = {}
-        self._cache, self._bucket = cache, f"vectors {models.fingerprint}"
-
-    def add(self, slots: list[int], texts: list[str]) -> None:
-        for index in (self.static, self.refined):
-            index.reserve(max(slots) + 1)
-        self.static.add(slots, self.models.static.encode(texts))
-        self.tokens.count(texts, +1)
-        hashes = [content_hash(text) for text in texts]
-        cached = self._cache.get(self._bucket, hashes)
-        known = {slot: cached[key] for slot, key in zip(slots, hashes, strict=True) if key in cached}
-        vectors = np.frombuffer(b"".join(known.values()), dtype=np.int8)
-        self.refined.add(list(known), vectors.reshape(len(known), self.models.encoder.dimensions))
-        self.waiting.update((slot, text) for slot, text in zip(slots, texts, strict=True) if slot not in known)
-
-    def remove(self, slots: list[int], texts: list[str]) -> None:
-        self.tokens.count(texts, -1)
-        for slot in slots:
-            self.static.remove(slot)
-            self.refined.remove(slot)
-            self.waiting.pop(slot, None)
-
-    def remember(self, vectors: Mapping[str, Bytes]) -> None:
-        self._cache.put(self._bucket, {content_hash(text): vector.tobytes() for text, vector in vectors.items()})
-
-    def prune_cache(self, live: Iterable[str]) -> None:
-        """Keep what is in use and the newest of the rest, which other branches may want."""
-        keys = self._cache.keys(self._bucket)
-        if len(keys) > self.refined.size + _SPARE_VECTORS:
-            used = set(map(content_hash, live))
-            self._cache.drop(self._bucket, [key for key in keys if key not in used][: -_SPARE_VECTORS // 2])
+    def passage(self, span: Span) -> str:
+        start, end = span
+        text = self.text[start:end].strip() if end else self.label
+        return f"{self.title}\n{text}" if start and text and self.title else text
 
 
 class PassageStore(Generic[Key]):
@@ -84,72 +43,103 @@ class PassageStore(Generic[Key]):
         self.lock = threading.RLock()
         self.keywords = KeywordIndex()
         self.embeddings: Embeddings | None = None
-        self.texts: list[str] = []
-        self.owners: list[dict[Key, passages.Span]] = []
+        self.documents: dict[Key, Document] = {}
         self.slots_of: dict[Key, tuple[int, ...]] = {}
-        self.slot_of: dict[str, int] = {}
+        self.hashes: list[bytes] = []
+        self.owners: list[dict[Key, Span]] = []
+        self.slot_of: dict[bytes, int] = {}
+        self.changes = 0
+        """How many passages have come or gone since the last snapshot."""
         self._free: list[int] = []
         self._cache = cache
 
+    def source(self, slot: int) -> tuple[Document, Span]:
+        key, span = next(iter(self.owners[slot].items()))
+        return self.documents[key], span
+
+    def text(self, slot: int) -> str:
+        return Document.passage(*self.source(slot))
+
     def use(self, models: Models) -> None:
         self.embeddings = Embeddings(models, self._cache)
-        self._embed(list(self.slot_of.values()))
+        slots = list(self.slot_of.values())
+        for start in range(0, len(slots), _BATCH):
+            self._embed({slot: self.text(slot) for slot in slots[start : start + _BATCH]})
+
+    def expect(self, hashes: list[bytes]) -> None:
+        """Lay out the slots of a snapshot. Documents then claim them, and `drop_unclaimed` removes the rest."""
+        self.hashes, self.owners = hashes, [{} for _ in hashes]
+        self.slot_of = {key: slot for slot, key in enumerate(hashes) if key != VACANT}
+        self._free = [slot for slot, key in enumerate(hashes) if key == VACANT]
+
+    def use_keyword_base(self, folder: Path, mean_length: int) -> None:
+        """The base must hold exactly the present passages."""
+        replaced, self.keywords = self.keywords, KeywordIndex((folder, mean_length))
+        replaced.close()
+
+    def drop_unclaimed(self) -> None:
+        if unclaimed := [slot for slot in self.slot_of.values() if not self.owners[slot]]:
+            self._release(unclaimed, [])
 
     def update(self, added: Mapping[Key, Document], removed: Iterable[Key]) -> None:
         """Additions come first, so that a passage which survives an edit or a move keeps its slot."""
-        new: list[int] = []
+        new: dict[int, str] = {}
         for key, document in added.items():
-            self.slots_of[key] = tuple(dict.fromkeys(self._place(key, document, new)))
+            self.documents[key] = document
+            self.slots_of[key] = self._place(key, document, new)
+            if len(new) >= _BATCH:
+                self._embed(new)
+                new = {}
         self._embed(new)
-        orphans = []
+        orphans = {}
         for key in removed:
             for slot in self.slots_of.pop(key, ()):
-                del self.owners[slot][key]
+                span = self.owners[slot].pop(key)
                 if not self.owners[slot]:
-                    orphans.append(slot)
+                    orphans[slot] = self.documents[key].passage(span)
+            self.documents.pop(key, None)
         if orphans:
-            self._release(orphans)
+            self._release(list(orphans), list(orphans.values()))
 
-    def _place(self, key: Key, document: Document, new: list[int]) -> Iterable[int]:
-        for start, end in (*passages.split(document.text), LABEL):
-            text = document.text[start:end].strip() if end else document.label
-            if not text:
-                continue
-            if start and document.title:
-                text = f"{document.title}\n{text}"
-            slot = self.slot_of.get(text)
-            if slot is None:
-                slot = self._claim(text)
-                new.append(slot)
-            self.owners[slot].setdefault(key, (start, end))
-            yield slot
+    def _place(self, key: Key, document: Document, new: dict[int, str]) -> tuple[int, ...]:
+        slots = []
+        for span in (*passages.split(document.text), LABEL):
+            if text := document.passage(span):
+                digest = hashlib.sha1(text.encode(), usedforsecurity=False).digest()
+                slot = self.slot_of.get(digest)
+                if slot is None:
+                    slot = self._claim(digest, text)
+                    new[slot] = text
+                if self.owners[slot].setdefault(key, span) is span:
+                    slots.append(slot)
+        return tuple(slots)
 
-    def _claim(self, text: str) -> int:
+    def _claim(self, digest: bytes, text: str) -> int:
         if not self._free:
-            self._free.append(len(self.texts))
-            self.texts.append("")
+            self._free.append(len(self.hashes))
+            self.hashes.append(VACANT)
             self.owners.append({})
-        slot = self.slot_of[text] = self._free.pop()
-        self.texts[slot] = text
+        slot = self.slot_of[digest] = self._free.pop()
+        self.hashes[slot] = digest
         self.keywords.add(slot, text)
+        self.changes += 1
         return slot
 
-    def _embed(self, slots: list[int]) -> None:
-        if self.embeddings:
-            for start in range(0, len(slots), _BATCH):
-                batch = slots[start : start + _BATCH]
-                self.embeddings.add(batch, [self.texts[slot] for slot in batch])
+    def _embed(self, texts: dict[int, str]) -> None:
+        if self.embeddings and texts:
+            self.embeddings.add({slot: self.hashes[slot] for slot in texts}, list(texts.values()))
 
-    def _release(self, slots: list[int]) -> None:
+    def _release(self, slots: list[int], texts: list[str]) -> None:
         if self.embeddings:
-            self.embeddings.remove(slots, [self.texts[slot] for slot in slots])
+            self.embeddings.remove(slots, texts)
         for slot in slots:
-            self.keywords.remove(slot)
-            del self.slot_of[self.texts[slot]]
-            self.texts[slot] = ""
-        self._free += slots
-        # Ghosts would skew BM25 here, and starting again costs little.
+            if self.keywords.remove(slot):
+                self._free.append(slot)
+            del self.slot_of[self.hashes[slot]]
+            self.hashes[slot] = VACANT
+        self.changes += len(slots)
+        # Ghosts would skew BM25 here, and starting again costs no more than removing them did.
         if len(self.slot_of) <= max(_SMALL_STORE, self.keywords.removals):
             self.keywords.clear()
-            for text, slot in self.slot_of.items():
-                self.keywords.add(slot, text)
+            for slot in self.slot_of.values():
+                self.keywords.add(slot, self.text(slot))

@@ -90,7 +90,8 @@ class FolderSync:
         """Scans back the events up, and stand in for those that cannot be trusted, in a small share of the time."""
         elapsed = time.monotonic() - self._scanned_at
         if self.watcher.exact and not self._events_missed:
-            return not for_query and elapsed > max(_CHECK_SECONDS, 500 * self._scan_seconds)
+            # A query waits for the check only where no background thread has made it.
+            return elapsed > max(_CHECK_SECONDS, 500 * self._scan_seconds) * (1.5 if for_query else 1)
         if for_query:
             return self._scan_seconds < _CHEAP_SCAN_SECONDS or elapsed > 20 * self._scan_seconds
         return elapsed > max(_CHECK_SECONDS, 200 * self._scan_seconds)

@@ -18,7 +18,9 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\u
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}\U00020000-\U000323af]+")
 _HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z][A-Z])(?=[a-z]{2}))")
 _LANGUAGE = re.compile(r"\b([A-Za-z])(\+\+|#)(?![\w+#])")
+_AFTER_LETTER = re.compile(r"#(?<=[A-Za-z]#)")
 _WORD = re.compile(f"[^\\W_{_UNSPACED}]+")
+_MOST_REMEMBERED = 100_000
 _COMMON_WORDS = """
     a an and are as at be been but by can could did do does for from had has have how i if in into is it me my no not of
     on or our should such that the their then there these they this to was we were what when where which who why will
@@ -31,11 +33,27 @@ def spell_out(text: str, single_characters: bool = True) -> str:
     """The text with the parts of `camelCase` beside the whole, `C++` as a word, and CJK runs as overlapping pairs."""
     if not text.isascii():
         text = _UNSPACED_RUN.sub(lambda run: f" {' '.join(_grams(run[0], single_characters))} ", text)
-    if "++" in text or "#" in text:
+    if "++" in text or ("#" in text and _AFTER_LETTER.search(text)):
         text = _LANGUAGE.sub(lambda name: f"{name[1]} {name[1]}{'sharp' if name[2] == '#' else 'plusplus'}", text)
-    humped = [word for word in text.split() if not (word.islower() or word.istitle()) and _HUMP.search(word)]
-    parts = (_HUMP.sub(r" \g<0>", word) for word in _WORD.findall(" ".join(humped)))
-    return " ".join([text, *(part for part in parts if " " in part)])
+    if len(_PARTS) > _MOST_REMEMBERED:
+        _PARTS.clear()
+    return text if text.islower() else text + "".join(map(_PARTS.__getitem__, text.split()))
+
+
+class _Parts(dict[str, str]):
+    """The parts of each identifier within a run of text, after a space. Most runs have none, and most recur."""
+
+    def __missing__(self, run: str) -> str:
+        parts = ""
+        if not (run.islower() or run.istitle()) and _HUMP.search(run):
+            split = (_HUMP.sub(lambda hump: " " + hump[0], word) for word in _WORD.findall(run))
+            parts = "".join(f" {words}" for words in split if " " in words)
+        if len(run) < 200:
+            self[run] = parts
+        return parts
+
+
+_PARTS = _Parts()
 
 
 def _grams(run: str, single_characters: bool) -> Iterator[str]:

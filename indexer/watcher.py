@@ -18,6 +18,9 @@ from indexer.scan import is_hidden
 EVERYTHING = ""
 """The path of the root: reported at first, after lost events, and when the root is replaced."""
 
+_MOUNTS = Path("/proc/self/mountinfo")
+_SHARED = ("nfs", "cifs", "smb", "9p", "virtiofs", "fuse", "vboxsf", "prl_fs", "ceph", "lustre", "afs")
+
 
 class Watcher(ABC):
     """Not thread-safe: callers take turns."""
@@ -94,7 +97,7 @@ class InotifyWatcher(Watcher):
                         self._watch_tree(f"{folder}{name}/")
 
     def _watch_afresh(self) -> None:
-        stale, self._folders, self.exact = self._folders, {}, True
+        stale, self._folders, self.exact = self._folders, {}, not is_shared(self.root)
         self._watch_tree("")
         for watch in stale.keys() - self._folders.keys():
             self._inotify.inotify_rm_watch(self._queue, self._inotify.WatchDescriptor(watch))
@@ -171,6 +174,16 @@ class ObserverWatcher(Watcher):
     def close(self) -> None:
         self._observer.stop()
         self._observer.join()
+
+
+def is_shared(folder: Path) -> bool:
+    """Whether another machine, or a container's host, can change it without this kernel raising an event."""
+    with suppress(OSError):
+        device = folder.stat().st_dev
+        for mount in _MOUNTS.read_text(errors="replace").splitlines():
+            if mount.split(" ")[2] == f"{os.major(device)}:{os.minor(device)}":
+                return mount.partition(" - ")[2].startswith(_SHARED)
+    return False
 
 
 def watch(root: Path) -> Watcher:

@@ -23,6 +23,7 @@ _RULES_BY_SIMILARITY = 5
 _LINKING_HITS = 3
 _LINK_SHARE = 0.7
 _BRIEF_EXTRAS = 15
+_BRIEF_POOL = 500
 _STORY_ORDER = ("character", "voice", "plot_thread")
 
 
@@ -44,6 +45,11 @@ def best_first(candidates: list[Candidate]) -> list[Candidate]:
     return sorted(candidates, key=lambda candidate: (-round(candidate.score, 4), candidate.entry.path))
 
 
+def _apparent_time(entry: Entry) -> float:
+    stated = entry.updated_at or entry.created_at
+    return stated.timestamp() if stated else entry.modified
+
+
 class Candidates(Reading):
     def _for_brief(self, accept: Filter) -> tuple[list[list[Candidate]], int]:
         """Groups in order of importance, and how many memories there are in all."""
@@ -61,11 +67,24 @@ class Candidates(Reading):
         # A rule for certain files also arrives when one of them is opened.
         rules = sorted(best_first(rules), key=lambda c: (bool(c.entry.paths), c.entry.severity != "error"))
         story = sorted(best_first(story), key=lambda c: _STORY_ORDER.index(c.entry.type))
+        if len(rest) > _BRIEF_POOL:
+            rest = self._promising(rest)
         valuable = heapq.nsmallest(
             _BRIEF_EXTRAS, rest, key=lambda e: (-round(sum(self._priors(e).values()), 4), e.path)
         )
         extras = [Candidate(entry, "it is among the most valuable", self._priors(entry)) for entry in valuable]
         return [best_first(pinned) + rules + story, extras], len(entries)
+
+    def _promising(self, entries: list[Entry]) -> list[Entry]:
+        """The used memories, and the newest of each type by the dates that need no look at git."""
+        by_type: dict[str, list[Entry]] = {}
+        for entry in entries:
+            by_type.setdefault(entry.type, []).append(entry)
+        used = {id for namespace in self._namespaces.values() for id in list(namespace.usage.uses)}
+        pool = {entry for entry in entries if entry.usage_count or entry.id in used}
+        for group in by_type.values():
+            pool.update(heapq.nlargest(_BRIEF_POOL, group, key=_apparent_time))
+        return list(pool)
 
     def _for_files(self, files: Sequence[str], accept: Filter) -> list[Candidate]:
         paths = [path for file in files if (path := self._in_project(file))]

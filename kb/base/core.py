@@ -45,6 +45,7 @@ class Core:
         self._home = next(iter(self._namespaces.values()))
         """The project's namespace, or the global one outside any project."""
         self._syncing = threading.RLock()
+        self._opening = threading.Lock()
         self._loaded = False
         self._closed = False
         self._clock: float | None = None
@@ -114,12 +115,16 @@ class Core:
         if self._engine is None:
             from kb.base.engine import Engine
 
-            with self._syncing:
+            with self._opening:
                 if self._engine is None:
                     watchers = [watcher for namespace in self._namespaces.values() for watcher in namespace.watchers()]
-                    engine = Engine(self._home.cache, watchers, self._catch_up_in_background)
-                    engine.update(self._entries(), ())
-                    self._engine = engine
+                    # Built outside the lock, so that operations which need no index can go on.
+                    entries = self._entries()
+                    engine = Engine(self._home, entries, watchers, self._catch_up_in_background)
+                    with self._syncing:
+                        before, now = set(entries), self._entries()
+                        engine.update([entry for entry in now if entry not in before], before.difference(now))
+                        self._engine = engine
         return self._engine
 
     def _entries(self, accept: Filter | None = None) -> list[Entry]:

@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 
-from indexer.cache import Cache
 from indexer.heap import trim_heap
 from indexer.index import Index
 from indexer.store import Document
@@ -15,8 +14,8 @@ from kb.errors import KbError
 from kb.models import load_models, local_models
 from kb.notices import notify
 from kb.store.entry import Entry
+from kb.store.namespace import Namespace
 
-_BATCH = 500
 _WORK_BEFORE_TRIM = 200
 _FIRST_FETCH_WAIT = 120
 _RETRY_SECONDS = 600
@@ -26,8 +25,12 @@ _REFINE_BEFORE_QUERY = 3_000
 
 
 class Engine:
-    def __init__(self, cache: Cache, watchers: Sequence[Watcher], catch_up: Callable[[], None]) -> None:
-        self.index: Index[Entry] = Index(cache)
+    def __init__(
+        self, home: Namespace, entries: Sequence[Entry], watchers: Sequence[Watcher], catch_up: Callable[[], None]
+    ) -> None:
+        self.index: Index[Entry] = Index(
+            home.cache, home.cache_folder / "snapshots", local_models(), _documents(entries)
+        )
         self.model_problem: str | None = None
         self._catch_up = catch_up
         self._sleeper = Sleeper(watchers)
@@ -36,9 +39,7 @@ class Engine:
         self._fetched_at = 0.0
         self._starting = threading.Lock()
         self._closed = False
-        self._worked = 0
-        if models := local_models():
-            self.index.use(models)
+        self._worked = len(entries)
         atexit.register(self.close)  # Native code must not be running when the interpreter goes.
 
     @property
@@ -46,10 +47,7 @@ class Engine:
         return bool(self._fetch and self._fetch.is_alive())
 
     def update(self, added: Sequence[Entry], removed: Iterable[Entry]) -> None:
-        for start in range(0, len(added), _BATCH):
-            batch = added[start : start + _BATCH]
-            self.index.update({entry: Document(*entry.searchable_text()) for entry in batch if entry.usable})
-        self.index.update({}, removed)
+        self.index.update(_documents(added), removed)
         self._worked += len(added)
         self.wake()
 
@@ -78,6 +76,7 @@ class Engine:
         self.index.refiner.finish()
         self.index.commit()
         self.index.prune_cache()
+        self.index.save_if_due()
 
     def close(self) -> None:
         atexit.unregister(self.close)
@@ -108,13 +107,19 @@ class Engine:
         while not self._closed:
             try:
                 self._catch_up()
+                if self.index.save_if_due():
+                    self._worked += _WORK_BEFORE_TRIM
                 if self.index.refiner.step():
                     self._worked += 1
                     continue
-                if self._worked > _WORK_BEFORE_TRIM:
+                if self._worked >= _WORK_BEFORE_TRIM:
                     self._worked = 0
                     trim_heap()
                 self._sleeper.sleep(1)
             except Exception:
                 logging.getLogger("kb").exception("indexing in the background failed")
                 self._sleeper.sleep(5)
+
+
+def _documents(entries: Sequence[Entry]) -> dict[Entry, Document]:
+    return {entry: Document(entry.text, entry.title, entry.label) for entry in entries if entry.usable}

@@ -37,7 +37,8 @@ class Past(Core):
 
     def _replica(self, commit: str | None) -> Self:
         past = copy.copy(self)
-        past._engine, past._pasts, past._syncing, past._clock = None, {}, threading.RLock(), 0
+        past._engine, past._pasts, past._clock = None, {}, 0
+        past._syncing, past._opening = threading.RLock(), threading.Lock()
         past._namespaces = {
             name: Snapshot(live, commit if live is self._home else None, past._on_change)
             for name, live in self._namespaces.items()

@@ -160,7 +160,7 @@ class Reading(Past):
             "passages": engine.index.passages if engine else 0,
             "waiting": engine.index.waiting if engine else 0,
             "fetching": bool(engine and engine.fetching),
-            "refining": bool(engine and engine.index.models and engine.index.waiting),
+            "refining": bool(engine and engine.index.models and (engine.index.waiting or engine.index.saving.locked())),
         }
 
     @operation
@@ -217,7 +217,7 @@ class Reading(Past):
     def _passage(self, match: "Match[Entry]", memory: Memory) -> str:
         start, end = match.span if match.span[1] else passages.split(memory.content[: 2 * passages.MAX_CHARACTERS])[0]
         in_body = memory.content[start:end].strip()
-        return in_body or match.key.searchable_text()[0][start:end].strip()
+        return in_body or match.key.text[start:end].strip()
 
 
 def explain_score(match: "Match[Entry]", added: dict[str, float]) -> dict[str, Any]:

@@ -31,6 +31,11 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
     modified: float
     version: str
     body_hash: int
+    text: str
+    """What is searched. It starts with the body, which `packed` then leaves out."""
+    body_length: int
+    title: str = ""
+    label: str = ""
     packed: bytes
     salvage: str = ""
     problems: tuple[Problem, ...] = ()
@@ -59,27 +64,10 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
 
     def fields(self) -> dict[str, Any]:
         """A fresh copy of what the file says."""
-        return _FIELDS.decode(self.packed)
-
-    def searchable_text(self) -> tuple[str, str, str]:
-        """The body followed by whatever else describes the memory; its title; and its file's name."""
-        fields = self.fields()
-        body, extra = fields["content"], fields.get("extra", {})
-        named = fields.get("summary") or extra.get("title")
-        heading = _HEADING.match(body)
-        title = named if isinstance(named, str) else heading[1] if heading else ""
-        described = [fields.get(name) for name in ("summary", "context", "also_said", "structured_data")]
-        notes = [*strings_in(described), *([self.salvage] if self.salvage else strings_in(extra)), " ".join(self.tags)]
-        text = "\n\n".join(filter(None, [body, "\n".join(filter(None, notes))]))
-        return unicodedata.normalize("NFC", text), title[:120], self._telling_name(text)
-
-    def _telling_name(self, text: str) -> str:
-        """In a vault the file's name is the note's title. kb's own names only repeat the first wording."""
-        name = unicodedata.normalize("NFC", self.path.rpartition("/")[2].rpartition(".")[0])
-        opening = text[:5000].lower()
-        if name.endswith(self.id[:4]) or all(word.lower() in opening for word in _NAME_WORD.findall(name)):
-            return ""
-        return re.sub(r"[-_]+", " ", name)
+        fields = _FIELDS.decode(self.packed)
+        if "content" not in fields:
+            fields["content"] = self.text[: self.body_length]
+        return fields
 
 
 _COPIED = Entry.__struct_fields__[Entry.__struct_fields__.index("tags") :]
@@ -132,19 +120,48 @@ def make_entry(parsed: Parsed, namespace: str, version: str, file_stamp: int, mo
     copied: dict[str, Any] = {
         name: tuple(v) if isinstance(v := fields[name], list) else v for name in _COPIED if name in fields
     }
+    id = fields.get("id") or path_id(namespace, parsed.path)
+    text, title = _searchable(parsed)
+    header = {name: value for name, value in fields.items() if name != "content" or not text.startswith(value)}
     return Entry(
+        text=text,
+        body_length=len(fields["content"]),
+        title=title,
+        label=_telling_name(parsed.path, id, text),
         namespace=namespace,
         path=parsed.path,
         stamp=file_stamp,
         modified=modified,
         version=version,
         body_hash=body_hash(parsed),
-        packed=msgspec.msgpack.encode(fields),
+        packed=msgspec.msgpack.encode(header),
         salvage=parsed.salvage,
         problems=tuple(parsed.problems),
         usable=parsed.usable,
-        id=fields.get("id") or path_id(namespace, parsed.path),
+        id=id,
         has_id="id" in fields,
         declared_type=fields.get("type"),
         **copied,
     )
+
+
+def _searchable(parsed: Parsed) -> tuple[str, str]:
+    """The body followed by whatever else describes the memory, and its title."""
+    fields = parsed.fields
+    body, extra = fields["content"], fields.get("extra", {})
+    named = fields.get("summary") or extra.get("title")
+    heading = _HEADING.match(body)
+    title = named if isinstance(named, str) else heading[1] if heading else ""
+    described = [fields.get(name) for name in ("summary", "context", "also_said", "structured_data")]
+    notes = [*strings_in(described), *([parsed.salvage] if parsed.salvage else strings_in(extra))]
+    notes.append(" ".join(fields.get("tags", ())))
+    text = "\n\n".join(filter(None, [body, "\n".join(filter(None, notes))]))
+    return unicodedata.normalize("NFC", text), title[:120]
+
+
+def _telling_name(path: str, id: str, text: str) -> str:
+    """In a vault the file's name is the note's title. kb's own names only repeat the first wording."""
+    name = unicodedata.normalize("NFC", path.rpartition("/")[2].rpartition(".")[0])
+    if name.endswith(id[:4]) or all(word.lower() in text[:5000].lower() for word in _NAME_WORD.findall(name)):
+        return ""
+    return re.sub(r"[-_]+", " ", name)

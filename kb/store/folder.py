@@ -65,9 +65,12 @@ class FolderCatalog(Catalog):
 
     def _load_cache(self) -> dict[str, Entry]:
         cached = {}
-        for path, data in self._cache.everything(_BUCKET).items():
-            if (entry := _ENTRIES.unpack(data)) and entry.namespace == self.namespace:
-                cached[os.fsdecode(path)] = entry
+        keys = self._cache.keys(_BUCKET)
+        for start in range(0, len(keys), _BATCH):
+            for key, data in self._cache.get(_BUCKET, keys[start : start + _BATCH]).items():
+                if (entry := _ENTRIES.unpack(data)) and entry.namespace == self.namespace:
+                    entry.namespace, path = self.namespace, os.fsdecode(key)  # One string serves them all.
+                    cached[entry.path if entry.path == path else path] = entry
         self.sync.stamps = {path: entry.stamp for path, entry in cached.items()}
         return cached
 

@@ -23,6 +23,7 @@ class Snapshot(Namespace):
     def __init__(self, live: Namespace, commit: str | None, listener: Listener) -> None:
         vars(self).update(vars(live))
         self.catalog = Catalog(live.name, listener)
+        self.cache_folder = live.cache_folder / "past"
         self.catalog.settings = live.catalog.settings
         self._lineage = live.log.as_of(commit) if live.log and commit else Lineage()
         if live.repository and commit:

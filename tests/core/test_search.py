@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from conftest import MODELS
 
-from indexer import passages, vectors
+from indexer import passages, snapshot, vectors
 from indexer.static import quantize
 from kb import InvalidInputError, KnowledgeBase
 
@@ -125,22 +125,62 @@ def test_while_most_passages_wait_the_ranking_is_the_fast_one(project, base):
     assert ranked[0] == ranked[1]
 
 
-def test_the_graph_of_a_large_store_agrees_with_exact_search(monkeypatch):
-    monkeypatch.setattr(vectors, "EXACT_LIMIT", 500)
+def test_the_graph_agrees_with_exact_search_and_with_later_changes(tmp_path):
     chance = np.random.default_rng(1)
     rows = quantize(chance.normal(size=(40, 64)).repeat(50, axis=0) + chance.normal(size=(2000, 64)))
     index = vectors.VectorIndex(64)
     index.reserve(2000)
     index.add(range(1900), rows[:1900])
-    index.nearest(rows[0], 1)
-    while index.needs_linking:
-        index.link_some()
+    vectors.build_graph(index.rows, index.present, tmp_path / "graph", pause=lambda: None)
+    index.use_graph(tmp_path / "graph", index.clock)
     index.add(range(1900, 2000), rows[1900:])
-    index.remove(7)
+    index.remove([7])
     live = np.flatnonzero(index.present)
     agreeing = [len({*index.nearest(row, 10)} & {*index.nearest(row, 10, live)}) for row in rows[::20]]
     assert sum(agreeing) >= 0.98 * 10 * len(agreeing)
     assert index.nearest(rows[1950], 1) == [1950] and 7 not in index.nearest(rows[7], 10)
+
+
+@pytest.mark.parametrize("damaged", [None, "refined", "refined.usearch", "small.npz", "keywords/meta.json"])
+def test_a_large_store_starts_from_its_snapshot_and_answers_as_a_fresh_build(project, monkeypatch, damaged):
+    monkeypatch.setattr(snapshot, "LARGE_STORE", 200)
+    chance = random.Random(2)
+    words = ["queue", "cache", "deploy", "token", "invoice", "retry", "schema", "backup", "tenant", "worker"]
+
+    def write(number):
+        project.write(f"{number}.md", f"{' '.join(chance.choices(words, k=chance.randrange(3, 12)))} code{number}x")
+
+    def best(base):
+        return [base.search(f"code{number}x", limit=1)[0] for number in (3, 5, 150, 299, 300, 301)]
+
+    for number in range(300):
+        write(number)
+    with KnowledgeBase(project.memories) as base:
+        base.index()
+        write(300)
+        assert base.search("code300x")[0].memory.path == "300.md"
+    [saved] = (project.root / ".git" / "kb-cache").glob("*/snapshots/*/")
+    if damaged:
+        data = bytearray((saved / damaged).read_bytes())
+        data[len(data) // 2] ^= 1
+        (saved / damaged).write_bytes(data)
+    (project.memories / "4.md").unlink()
+    write(5)
+    with KnowledgeBase(project.memories) as base:
+        base.status()
+        assert bool(base._engine.index._store.keywords._base) == (damaged is None)
+        write(301)
+        (project.memories / "6.md").unlink()
+        base.index()
+        restarted = best(base)
+        assert not {"4.md", "6.md"} & {*paths(base.search("code4x code6x", limit=50))}
+    shutil.rmtree(project.root / ".git" / "kb-cache")
+    monkeypatch.setattr(snapshot, "LARGE_STORE", 10_000)
+    with KnowledgeBase(project.memories) as base:
+        base.index()
+        fresh = best(base)
+    assert paths(restarted) == paths(fresh) == ["3.md", "5.md", "150.md", "299.md", "300.md", "301.md"]
+    assert [hit.score for hit in restarted] == pytest.approx([hit.score for hit in fresh], abs=0.02)
 
 
 def test_refinement_resumes_from_the_cache_also_after_a_move(project, notes):

@@ -1,0 +1,56 @@
+"""Both tiers of vectors, and the passages that still await the encoder."""
+
+from collections.abc import Container, Mapping
+
+import numpy as np
+
+from indexer.cache import Cache
+from indexer.models import Models
+from indexer.static import Bytes
+from indexer.tokens import TokenMatcher
+from indexer.vectors import VectorIndex
+
+_SPARE_VECTORS = 50_000
+
+
+class Embeddings:
+    def __init__(self, models: Models, cache: Cache) -> None:
+        self.models = models
+        self.static = VectorIndex(models.static.dimensions)
+        self.refined = VectorIndex(models.encoder.dimensions)
+        self.tiers = {"static": self.static, "refined": self.refined}
+        self.tokens = TokenMatcher(models.static)
+        self.waiting: dict[int, bytes] = {}
+        """The hash of each, oldest first."""
+        self._cache, self._bucket = cache, f"vectors {models.fingerprint}"
+
+    def add(self, hashes: dict[int, bytes], texts: list[str]) -> None:
+        for index in self.tiers.values():
+            index.reserve(max(hashes) + 1)
+        self.static.add(list(hashes), self.models.static.encode(texts))
+        self.tokens.count(texts, +1)
+        self.recall(hashes)
+
+    def recall(self, hashes: dict[int, bytes]) -> None:
+        """Take these slots' refined vectors from the cache, and queue those that it lacks."""
+        cached = self._cache.get(self._bucket, list(hashes.values()))
+        known = {slot: cached[key] for slot, key in hashes.items() if key in cached}
+        vectors = np.frombuffer(b"".join(known.values()), dtype=np.int8)
+        self.refined.add(list(known), vectors.reshape(len(known), self.models.encoder.dimensions))
+        self.waiting.update((slot, key) for slot, key in hashes.items() if slot not in known)
+
+    def remove(self, slots: list[int], texts: list[str]) -> None:
+        self.tokens.count(texts, -1)
+        for index in self.tiers.values():
+            index.remove(slots)
+        for slot in slots:
+            self.waiting.pop(slot, None)
+
+    def remember(self, vectors: Mapping[bytes, Bytes]) -> None:
+        self._cache.put(self._bucket, {key: vector.tobytes() for key, vector in vectors.items()})
+
+    def prune_cache(self, used: Container[bytes]) -> None:
+        """Keep what is in use and the newest of the rest, which other branches may want."""
+        spare = [key for key in self._cache.keys(self._bucket) if key not in used]
+        if len(spare) > _SPARE_VECTORS:
+            self._cache.drop(self._bucket, spare[: -_SPARE_VECTORS // 2])
