@@ -145,7 +145,7 @@ def build_base(folder: Path, passages: Iterable[tuple[int, str]]) -> int:
     writer = _open(folder).writer(2 * _WRITER_BYTES, num_threads=1)
     for number, (slot, text) in enumerate(passages):
         writer.add_document(_document(slot, spelled := spell_out(text)))
-        if number % 50 == 0:
+        if number < 500 or number % 50 == 0:
             lengths.append(len(ANALYZER.analyze(spelled)))
     writer.commit()
     writer.wait_merging_threads()
