@@ -31,6 +31,25 @@ SAME = pairs("""
     Write tests for every new endpoint || Write a test for each new endpoint
     The outage followed a certificate change || The outage followed a certificate change on Tuesday
     部署前先清理缓存 || 部署前先清理缓存。
+    Normalise the logs at 2 a.m. || Normalize the logs at 2am
+    The API gateway validates the tokens || Tokens are validated by the API gateway
+    The March outage was caused by an expired certificate || An expired certificate caused the March outage
+    Errors are reported to Sentry || We report errors to Sentry
+    Marcus is Elena's brother || Marcus is the brother of Elena
+    The default branch is main || main is the default branch
+    We migrated the queue to SQS in 2024 || In 2024 we migrated the queue to SQS
+    The auditor said that the logs were incomplete || The logs were incomplete, the auditor said
+    Use Python 3.12 and Node 20 || Use Node 20 and Python 3.12
+    Use UTC for all timestamps || All timestamps use UTC
+    Turn the query cache off || Turn off the query cache
+    Every handler must validate input || Every handler validates input
+    Don't forget to update the changelog || Remember to update the changelog
+    Tomas is 34 years old || Tomas is thirty-four years old
+    The team has moved the docs to Notion || The team moved the docs to Notion
+    Dr. Okafor runs the clinic || Doctor Okafor runs the clinic
+    Captain Ilse Varga burned the bridge || Captain Varga burned the bridge
+    The load test found a leak in the parser || The load test found a memory leak in the parser
+    A hooded rider is crossing the frozen ford || A hooded rider is crossing the frozen ford on a mule
 """)
 
 CONFLICTING = pairs("""
@@ -76,6 +95,7 @@ CONFLICTING = pairs("""
     We use npm as the package manager || Use pnpm for package management
     The database is PostgreSQL || We use MySQL as the database
     The timeout is 30s || The timeout is 2m
+    Use "colour" in docs || Use "color" in docs
     No, use tabs || Never use tabs
     连接池有8个线程 || 连接池有16个线程
     部署前要清理缓存 || 部署前不要清理缓存
@@ -141,5 +161,17 @@ SEPARATE = pairs("""
     Start the backup at 9 am || Start the backup at 9
     Stage with git add . || Stage with git add
     The server crashed || The server reportedly crashed
+    Important files are backed up || Files are backed up
+    Use the spelling colour || Use the spelling color
+    Delete the files, which are stale || Delete the files that are stale
+    Run Black and Ruff || Run Ruff and Black
+    A request lacking a token fails || A request lacking a refresh token fails
+    The job marked slow gets a runner || The job marked slow gets a large runner
+    Mira found a gun || Mira found a toy gun
+    Staging Postgres crashed || Postgres crashed
+    A worker is leaking || A worker pool is leaking
+    Keep a backup || Keep backups
+    Prefer tabs || Always use tabs
+    Pad the label as "id:    1" || Pad the label as "id: 1"
     ✅ Friday deploys || ❌ Friday deploys
 """)

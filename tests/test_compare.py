@@ -1,9 +1,11 @@
 import random
+from pathlib import Path
 
 import pytest
 from dedup_pairs import CONFLICTING, SAME, SEPARATE
 
 from kb.curate.compare import Relation, compare
+from kb.curate.overlap import may_relate
 from kb.model.memory import Memory
 from kb.models import load_models
 
@@ -25,6 +27,25 @@ def judge(old, new, both=None, **new_fields):
 )
 def test_a_pair_is_judged_alike_in_either_order(relation, one, other):
     assert (judge(one, other).relation, judge(other, one).relation) == (relation, relation)
+
+
+@pytest.mark.parametrize("type", ["fact", "invariant"])
+def test_no_look_alike_of_the_benchmark_merges_however_close_its_vectors(type):
+    text = (Path(__file__).parents[1] / "bench/data/memory-pairs.txt").read_text("utf-8")
+    pairs = [line.split(" || ") for line in text.split("=== different\n")[1].splitlines()]
+    pairs.append(["Write colour, not color", "Write color, not colour"])
+    assert len(pairs) > 75
+    for pair in pairs:
+        one, other = (Memory(content=text, type=type) for text in pair)
+        assert Relation.DUPLICATE not in (compare(one, other, 1).relation, compare(other, one, 1).relation), pair
+
+
+def test_the_cheap_test_before_comparing_passes_duplicates_and_conflicts_only():
+    assert [pair for pair in SAME + CONFLICTING if not may_relate(*pair)] == []
+    assert not may_relate(
+        "The billing service retries failed card payments every night",
+        "The search service rebuilds stale product indexes every week",
+    )
 
 
 def test_the_wording_that_adds_a_reason_is_the_more_precise():
@@ -101,6 +122,7 @@ def test_no_rule_merges_with_itself_plus_a_word_of_substance():
 def test_any_jumble_of_words_gets_a_verdict():
     rng = random.Random(5)
     vocabulary = "use not over because to avoid is must be used 8 `x` ``` if A for don't 's"
+    vocabulary += " a the of by was and Bob said on has running"
     pieces = [*vocabulary.split(), *",.;-'\"(?不<\n\t"]
     for _ in range(3000):
         words = rng.choices(pieces, k=rng.randint(0, 7))

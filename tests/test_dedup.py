@@ -181,6 +181,37 @@ def test_a_forced_merge_keeps_the_other_text_and_is_undone_by_restore(project):
     }
 
 
+def test_reverting_a_merge_leaves_nothing_of_it_where_restoring_leaves_the_count_and_links(project):
+    texts = ("Keep PRs small", "Split large changes", "Review within a day")
+    keep, drop, other = (project.json("save", text)["memory"]["id"] for text in texts)
+    project.kb("link", other, "related", drop)
+
+    def state():
+        shown = [project.json("show", id) for id in (keep, drop, other)]
+        return [(m["content"], m.get("usage_count", 0), m.get("related", [])) for m in shown]
+
+    before = state()
+    project.kb("merge", keep, drop)
+    project.git("revert", "--no-edit", "HEAD")
+    assert state() == before
+
+    project.kb("merge", keep, drop)
+    project.kb("restore", keep)
+    project.kb("restore", drop)
+    assert state() == [(texts[0], 1, []), (texts[1], 0, []), (texts[2], 0, [keep])]
+    project.kb("link", other, "related", drop)
+    project.kb("link", other, "related", keep, "--remove")
+    assert state()[2] == before[2]
+
+
+def test_a_long_batch_still_merges_and_reports_conflicts(base):
+    with base.batch():
+        for text in (EARLY, "CI runs on Jenkins", *(f"Ticket {number} is closed" for number in range(100))):
+            base.save(text)
+        assert base.save(LATE).outcome == "merged"
+        assert len(base.save("CI runs on Buildkite").conflicts) == 1
+
+
 def test_a_merge_that_makes_no_sense_changes_nothing(project, base):
     ours, mine = base.save("Use tabs").memory, base.save(Memory(content="Be brief", type="user")).memory
     before = commits(project)

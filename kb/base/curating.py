@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from kb.store.change import Change
 
 _SOFT_LINKS = ("related", "contradicts")
+_MOST_READ_CLOSELY = 1_000
+"""Among more memories, the encoder would take most of the time, only to lengthen a long list of similar pairs."""
 
 
 class Pair(Struct, kw_only=True):
@@ -117,13 +119,15 @@ class Curating(Saving):
         from kb.curate.merging import has_own_words
 
         is_active = self._filter(scope=scope or self._home.name)
-        chosen = self._entries(is_active) if entries is None else filter(is_active, entries)
+        chosen = self._entries(is_active) if entries is None else list(filter(is_active, entries))
+        skim = len(chosen) > _MOST_READ_CLOSELY
         pairs: dict[frozenset[str | None], Pair] = {}
         for entry in sorted(chosen, key=lambda entry: entry.path):
             memory = self._memory(entry)
             if not has_own_words(memory.content):
                 continue
-            found = [self._pair(match, memory) for match in self._matches(memory, is_active, similar, fetch=fetch)]
+            matches = self._matches(memory, is_active, similar, fetch=fetch, skim=skim)
+            found = [self._pair(match, memory) for match in matches]
             found = [p for p in found if p.older.id not in p.newer.related and p.newer.id not in p.older.related]
             # Twenty copies are nineteen pairs with the first, not a pair for every two.
             copies = [pair for pair in found if pair.relation == DUPLICATE and not entry.problems]

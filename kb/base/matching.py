@@ -1,7 +1,7 @@
 """Finding the stored memories that a given one repeats, contradicts or resembles."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -11,6 +11,7 @@ from kb.model.memory import RETIRED, Memory
 from kb.store.entry import Entry
 
 if TYPE_CHECKING:
+    from indexer.models import Models
     from kb.curate.overlap import OverlapIndex
 
 DUPLICATE, CONFLICT, SIMILAR = RELATION_ORDER = "duplicate", "conflict", "similar"
@@ -20,6 +21,8 @@ _MOST_COMPARED = 8
 _MOST_ENCODED = 2
 _LONGEST_ENCODED = 4096
 _SIMILAR_OVERLAP = 0.5
+_SURELY_UNLIKE, _SURELY_ALIKE = 0.75, 0.94
+"""Static cosines outside these nearly always settle what the encoder would say, at a hundredth of its cost."""
 _BRIEF = 400
 """Past this many characters, comparing is costly, so only a near copy under the same heading is worth it."""
 _NEAR_COPY = 0.9
@@ -75,13 +78,16 @@ class Matching(Editing):
         similar: bool = True,
         *,
         fetch: bool = True,
+        skim: bool = False,
         index: "OverlapIndex[Entry] | None" = None,
     ) -> list[Match]:
         """Among the active memories: duplicates first, then conflicts, then, if wanted, those that are only similar.
 
         `fetch=False` is for reports, never for merging: a missing model is not downloaded, and the words alone decide.
+        With `skim`, only what the static model is sure of is similar.
         """
         from kb.curate.compare import LONGEST_COMPARED
+        from kb.curate.overlap import may_relate
 
         if memory.status in RETIRED or not memory.content.strip():
             return []
@@ -96,14 +102,21 @@ class Matching(Editing):
             candidates = dict.fromkeys(index.copies(memory.content, is_other, _MOST_COPIES), 1.0)
             if len(memory.content) <= LONGEST_COMPARED:
                 candidates |= index.nearest(memory.content, is_other, _MOST_COMPARED)
+        models = cache(_models_at_hand)  # Looked up once, and not at all for a mere copy.
         matches = []
         for rank, (entry, share) in enumerate(candidates.items()):
+            content = entry.fields()["content"]
+            if not _is_worth_comparing(memory.content, content):
+                continue
             may_be_similar = similar and rank < _MOST_ENCODED and share >= _SIMILAR_OVERLAP
-            if _is_worth_comparing(memory, entry) and (match := self._match(entry, memory, may_be_similar, fetch)):
+            is_similar = may_be_similar and _resemble(content, memory.content, models, skim)
+            if (is_similar or may_relate(content, memory.content)) and (
+                match := self._match(entry, memory, is_similar, fetch)
+            ):
                 matches.append(match)
         return sorted(matches, key=lambda match: RELATION_ORDER.index(match.relation))
 
-    def _match(self, entry: Entry, new: Memory, may_be_similar: bool = False, fetch: bool = True) -> Match | None:
+    def _match(self, entry: Entry, new: Memory, is_similar: bool = False, fetch: bool = True) -> Match | None:
         from kb.curate.compare import Relation, compare
 
         old = self._memory(entry)
@@ -111,7 +124,6 @@ class Matching(Editing):
         if verdict.relation is Relation.CONFLICT:
             return Match(relation=CONFLICT, reason=verdict.reason, memory=old)
         if verdict.relation is Relation.DISTINCT:
-            is_similar = may_be_similar and self._are_close(old, new, fetch=False)
             return Match(relation=SIMILAR, reason=verdict.reason, memory=old) if is_similar else None
         are_close = self._are_close(old, new, fetch)
         if are_close is None and fetch:
@@ -129,17 +141,12 @@ class Matching(Editing):
 
     def _are_close(self, old: Memory, new: Memory, fetch: bool) -> bool | None:
         """Whether the encoder nominates the pair. None if there is no model to ask."""
-        from kb.curate.compare import NOMINATING_COSINE, verbatim
+        from kb.curate.compare import verbatim
 
         if verbatim(old.content) == verbatim(new.content):
             return True
-        from kb.models import local_models
-
-        models = local_models() or (self._open_engine().ready(refine=False).models if fetch else None)
-        if not models:
-            return None
-        one, other = (_vector(models.encoder, memory.content[:_LONGEST_ENCODED]) for memory in (old, new))
-        return float(one @ other) > NOMINATING_COSINE
+        models = _models_at_hand() or (self._open_engine().ready(refine=False).models if fetch else None)
+        return _is_nominated(models.encoder, old.content, new.content) if models else None
 
 
 def take_in(index: "OverlapIndex[Entry]", entries: list[Entry]) -> None:
@@ -148,13 +155,37 @@ def take_in(index: "OverlapIndex[Entry]", entries: list[Entry]) -> None:
             index.add(entry, content)
 
 
-def _is_worth_comparing(memory: Memory, entry: Entry) -> bool:
+def _is_worth_comparing(one: str, other: str) -> bool:
     from kb.curate.overlap import overlap, roots
 
-    if len(memory.content) <= _BRIEF or len(content := entry.fields()["content"]) <= _BRIEF:
+    if len(one) <= _BRIEF or len(other) <= _BRIEF:
         return True
-    headings = {text[:_BRIEF].partition("\n")[0].rstrip() for text in (content, memory.content) if text.startswith("#")}
-    return len(headings) < 2 and overlap(roots(content), roots(memory.content)) >= _NEAR_COPY
+    headings = {text[:_BRIEF].partition("\n")[0].rstrip() for text in (one, other) if text.startswith("#")}
+    return len(headings) < 2 and overlap(roots(one), roots(other)) >= _NEAR_COPY
+
+
+def _models_at_hand() -> "Models | None":
+    from kb.models import local_models
+
+    return local_models()
+
+
+def _resemble(one: str, other: str, at_hand: "Callable[[], Models | None]", skim: bool) -> bool:
+    """Whether the pair is worth showing as similar. No merge rests on this."""
+    if one == other or not (models := at_hand()):
+        return one == other
+    from indexer.static import cosines
+
+    cosine = float(cosines(*(models.static.encode([text[:_LONGEST_ENCODED]]) for text in (one, other)))[0, 0])
+    is_in_doubt = _SURELY_UNLIKE < cosine <= _SURELY_ALIKE
+    return _is_nominated(models.encoder, one, other) if is_in_doubt and not skim else cosine > _SURELY_ALIKE
+
+
+def _is_nominated(encoder: Any, one: str, other: str) -> bool:
+    from kb.curate.compare import NOMINATING_COSINE
+
+    vectors = [_vector(encoder, text[:_LONGEST_ENCODED]) for text in (one, other)]
+    return float(vectors[0] @ vectors[1]) > NOMINATING_COSINE
 
 
 @lru_cache(maxsize=2048)

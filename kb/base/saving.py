@@ -21,6 +21,9 @@ from kb.store.namespace import GLOBAL, REPO
 if TYPE_CHECKING:
     from kb.store.change import Change
 
+_MOST_READ_CLOSELY = 100
+"""Later in a batch, the encoder is not asked what is merely similar."""
+
 
 class Saved(Written, kw_only=True):
     """`outcome` is `created` or `merged`, or `updated` for a memory that was stored already."""
@@ -41,6 +44,9 @@ class Saved(Written, kw_only=True):
 
 
 class Saving(Matching):
+    _admitted: "tuple[Change | None, int]" = None, 0
+    """The latest change, and how many memories it has been offered."""
+
     @operation
     def save(
         self,
@@ -118,7 +124,9 @@ class Saving(Matching):
         With `once`, a wording that is stored already changes nothing, and the outcome is `unchanged`.
         """
         memory = structs.replace(memory, namespace_id=change.namespace.name)
-        matches = self._matches(structs.replace(memory, path=None))
+        earlier = self._admitted[1] if self._admitted[0] is change else 0
+        self._admitted = change, earlier + 1
+        matches = self._matches(structs.replace(memory, path=None), skim=earlier >= _MOST_READ_CLOSELY)
         if once and (known := self._holder_of_wording(memory, matches)):
             return Saved(outcome="unchanged", memory=known, receipt=change.receipt)
         if any(memory.id in namespace.catalog.by_id for namespace in self._namespaces.values()):

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from kb.curate.conflict import disagreement
+from kb.curate.lexicon import Kind
 from kb.curate.sameness import detail, difference
-from kb.curate.statement import Kind, read
+from kb.curate.statement import read
 from kb.model.memory import Memory
 from kb.model.types import RULE_TYPES, MemoryType
 

@@ -1,11 +1,11 @@
 """Whether two texts cannot both hold: they speak of one subject and say different things about it."""
 
-from collections import Counter
 from itertools import pairwise, product
 
 from kb.curate import vocabulary
-from kb.curate.sameness import Edit, edits, keys, quote
-from kb.curate.statement import Kind, Statement, Word, key_of
+from kb.curate.alignment import Edit, edits, keys, quote, unshared
+from kb.curate.lexicon import Kind, Word
+from kb.curate.statement import Statement, key_of
 
 _MOST_STATEMENTS = 6
 _OPPOSITES = frozenset(frozenset(map(key_of, pair)) for pair in vocabulary.OPPOSITES)
@@ -20,23 +20,24 @@ _COUNTED = _UNITS | {"time"}
 _RULING = frozenset(map(key_of, vocabulary.RULING))
 _OPERATORS = frozenset(("<", ">", "<=", ">=", "==", "!="))
 _ROOT = 5
+_LONGEST_VALUE = 3
+_SUBSTANCE = (Kind.PLAIN, Kind.NAME)
 _ORDERING = frozenset(("before", "after", "then", "than", "over", "to", "from", "into", "above", "below"))
 _WEAK = (Kind.PREPOSITION, Kind.BRACKET, Kind.FORCE, Kind.NEGATION)
 
 
 def disagreement(old: list[Statement], new: list[Statement]) -> str | None:
     """What the two texts disagree on, or None."""
-    old_only, new_only = _unshared(old, new), _unshared(new, old)
+    if len(old) == len(new) == 1:
+        return _clash(old[0], new[0])
+    old_only, new_only = _own(old, new), _own(new, old)
     # Long documents that differ throughout would pair up on stock lines, such as "Status: accepted".
     if len(old_only) * len(new_only) > _MOST_STATEMENTS**2:
         return None
     if not old_only and not new_only and len(old) == len(new) > 1 and _is_sequence(old):
         return "the same steps in another order" if list(map(_gist, old)) != list(map(_gist, new)) else None
-    is_brief = len(old) == len(new) == 1
-    if not is_brief:
-        old_only, new_only = (list(filter(_is_prose, statements)) for statements in (old_only, new_only))
-    for one, other in product(old_only, new_only):
-        if (is_brief or len(_topic(one.claim) & _topic(other.claim)) > 1) and (found := _clash(one, other)):
+    for one, other in product(filter(_is_prose, old_only), filter(_is_prose, new_only)):
+        if len(_topic(one.claim) & _topic(other.claim)) > 1 and (found := _clash(one, other)):
             return found
     return None
 
@@ -45,7 +46,7 @@ def _gist(statement: Statement) -> tuple[str, ...]:
     return (*keys(statement.claim), "|", *keys(statement.rejected))
 
 
-def _unshared(statements: list[Statement], others: list[Statement]) -> list[Statement]:
+def _own(statements: list[Statement], others: list[Statement]) -> list[Statement]:
     shared = set(map(_gist, others))
     return [statement for statement in statements if _gist(statement) not in shared]
 
@@ -74,14 +75,26 @@ def _clash(old: Statement, new: Statement) -> str | None:
     if _is_negative(old.claim) != _is_negative(new.claim):
         return "one denies what the other says" if _is_same_matter(one, other) else None
     one, other = ([word for word in words if word.kind is not Kind.FORCE] for words in (one, other))
-    changes = list(edits(one, other))
-    if Counter(keys(one)) == Counter(keys(other)):
-        return "the same words in another order" if changes and _is_reversal(one, other) else None
-    return _changed_value(old, one, other, changes) or _reworded_value(old, new)
+    if sorted(keys(one)) == sorted(keys(other)):
+        return "the same words in another order" if _is_reversal(one, other) else None
+    if _is_too_far(one, other):
+        return None
+    return _changed_value(old, one, other, edits(one, other)) or _reworded_value(old, new)
+
+
+def _is_too_far(one: list[Word], other: list[Word]) -> bool:
+    """Whether more differs than one value and a little wording. Most pairs end here, before anything is aligned."""
+    own = [
+        len({word.key[:_ROOT] for word in words if word.kind in _SUBSTANCE and word.key not in _MEASURES})
+        for words in (unshared(one, other), unshared(other, one))
+    ]
+    return min(own) > _LONGEST_VALUE or sum(own) > _LONGEST_VALUE + min(len(one) - own[0], len(other) - own[1]) / 2 + 1
 
 
 def _rejects(one: Statement, other: Statement) -> str | None:
     """Whether `other` asks for the very thing that `one` turns down."""
+    if not one.rejected:
+        return None
     rejected, chosen, asked = _topic(one.rejected), _topic(one.claim), _topic(other.claim)
     if not rejected & asked - chosen or _is_negative(other.claim) or _is_negative(one.claim):
         return None
@@ -136,13 +149,13 @@ def _is_value(edit: Edit, statement: Statement, words: list[Word]) -> bool:
     if _is_quantity(edit):
         is_label = edit.old[0].kind is Kind.NUMBER and (not before or before[-1].key in _LABELS)
         return not (is_label and after)
-    if max(len(edit.old), len(edit.new)) > 3:
+    if max(len(edit.old), len(edit.new)) > _LONGEST_VALUE:
         return False
     is_scope = bool(before) and before[-1].stem in ("for", "when", "if", "during")
     if any(_are_opposite(one, other) for one, other in product(edit.old, edit.new)):
         is_verb = len(words) > 1 and not before and edit.old[0].key in _RULING
         is_modifier = bool(after) and after[0].kind in (Kind.PLAIN, Kind.NAME) and edit.old[-1].kind is Kind.PLAIN
-        return is_verb or not (is_scope or (is_modifier and not _names_a_choice(edit, statement, before)))
+        return is_verb or not (is_scope or (is_modifier and not _names_a_choice(edit, before)))
     if is_scope or _is_negative(statement.claim) or not _topic(before + after):
         return False
     if any({one.key, other.key} <= group for one, other in product(edit.old, edit.new) for group in _ALTERNATIVES):
@@ -152,7 +165,7 @@ def _is_value(edit: Edit, statement: Statement, words: list[Word]) -> bool:
         return named or not after or after[0].kind is not Kind.PLAIN
     if named and before and after and after[0].key in _ATTRIBUTES:
         return True
-    if not _names_a_choice(edit, statement, before):
+    if not _names_a_choice(edit, before):
         return False
     # "The default branch is main" excludes "master", but "the API is fast" does not exclude "public".
     has_one_value = before[-1].key in _ATTRIBUTES or before[-1].kind is Kind.PREPOSITION
@@ -168,12 +181,11 @@ def _follows_choosing(before: list[Word]) -> bool:
     return bool(before) and before[-1].key == "use"
 
 
-def _names_a_choice(edit: Edit, statement: Statement, before: list[Word]) -> bool:
+def _names_a_choice(edit: Edit, before: list[Word]) -> bool:
     """Whether the words stand where a text names its tool, place or value: after "use", "is" or "runs on"."""
     if not before:
         return False
-    position = next((index for index, word in enumerate(statement.written) if word is edit.old[0]), 0)
-    leading = {word.stem for word in statement.written[max(0, position - 2) : position]}
+    leading = {*edit.old[0].lead, *before[-1].lead[-1:] * (not edit.old[0].lead), before[-1].stem}
     if _follows_choosing(before) or leading & {"is", "are", "be", "am", "=", ","}:
         return not edit.old[0].text.endswith("ing")
     is_linked = before[-1].kind is Kind.PREPOSITION

@@ -8,11 +8,12 @@ import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
-from itertools import islice
+from functools import lru_cache
+from itertools import islice, product
 from typing import Generic, TypeVar
 
 from kb.curate import vocabulary
-from kb.curate.compare import verbatim
+from kb.curate.compare import LONGEST_COMPARED, verbatim
 from kb.curate.statement import UNSPACED
 
 Key = TypeVar("Key", bound=Hashable)
@@ -24,6 +25,9 @@ _COMMON = frozenset(
 ) | {"alwa", "neve", "must", "shou", "and", "don", "s", "t"}
 _POSTINGS_READ = 600
 _SHORTLIST = 24
+_SENTENCE_END = re.compile(r"[.!?]\s|。|\n(?=[ \t]{0,3}[\n#*+\d-])")
+_FEW_ROOTS = 6
+_MOST_PAIRINGS = 400
 
 
 def roots(text: str) -> frozenset[str]:
@@ -35,6 +39,19 @@ def roots(text: str) -> frozenset[str]:
 
 def overlap(one: frozenset[str], other: frozenset[str]) -> float:
     return 2 * len(one & other) / (len(one) + len(other) or 1)
+
+
+def may_relate(one: str, other: str) -> bool:
+    """A cheap test that a duplicate or a conflict passes: two sentences, one from each, have most words in common."""
+    first, second = _roots_by_sentence(one), _roots_by_sentence(other)
+    if len(first) * len(second) > _MOST_PAIRINGS or min(sum(map(len, first)), sum(map(len, second))) < _FEW_ROOTS:
+        return True
+    return any(5 * len(a & b) >= 3 * min(len(a), len(b)) for a, b in product(first, second))
+
+
+@lru_cache(maxsize=4096)
+def _roots_by_sentence(text: str) -> list[frozenset[str]]:
+    return [found for sentence in _SENTENCE_END.split(text[:LONGEST_COMPARED]) if (found := roots(sentence))]
 
 
 class OverlapIndex(Generic[Key]):

@@ -3,16 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Iterator
-from enum import Enum, auto
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from kb.curate import vocabulary
+from kb.curate.lexicon import KINDS, Kind, Word, english, literal, stem
 
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _CHUNK = re.compile(
-    rf"(?P<block>```.*?(?:```|\Z)|^(?: {{4}}|\t)[^\n]*+)|`(?P<code>[^`\n]{{1,500}})`"
+    rf"(?P<block>```.*?(?:```|\Z)|^(?: {{4}}|\t)[^\n]*+|(?<=\S) {{3,}}+(?=\S))|`(?P<code>[^`\n]{{1,500}})`"
     rf"|(?P<end>[。]|\n(?=[ \t]{{0,3}}(?:\n|[-*+#]++ |\d+[.)] )))|[{UNSPACED}]|[^\s`。{UNSPACED}]++",
     re.DOTALL | re.MULTILINE,
 )
@@ -20,46 +22,15 @@ _PUNCTUATED = re.compile(r"""(["'(]*(?:\*\*(?=\w))?)(.*?)((?:(?<=[\w.])\*\*)?["'
 _PLAIN = re.compile(r"[^\W\d_]+(?:[-'][^\W\d_]+)*'?")
 _QUANTITY = re.compile(r"(\d+(?:\.\d+)?)-?(%|[A-Za-z]{1,12})")
 _CONTRACTION = re.compile(r"(?i)(\w+?)(n't|'s|'re|'m|'ve|'ll|')")
-_SPELLED_OUT = {"n't": ["not"], "'ve": ["have"], "'ll": ["will"], "'m": ["am"]}
+_DOTTED = re.compile(r"(?:[A-Z]\.){1,3}[A-Z]|[ap]\.m|e\.g|i\.e")
+_SPELLED_OUT = {"'s": ["'s"], "'re": ["are"], "n't": ["not"], "'ve": ["have"], "'ll": ["will"], "'m": ["am"]}
 _CLIPPED = {"ca": "can", "wo": "will", "sha": "shall"}
 _TYPOGRAPHY = str.maketrans("‘’“”，：；！？（）、", "''\"\",:;!?(),")
 _DECORATION = frozenset({"-", "–", "—", "#", "##", "###", "•"})
-_BASE_FORMS = {form: forms[0] for forms in vocabulary.IRREGULAR for form in forms}
 _MARKERS = dict.fromkeys(vocabulary.REASONS, "reason") | dict.fromkeys(vocabulary.REJECTIONS, "rejected")
 _PREFERRING = vocabulary.CHOOSING - {"use", "using"}
 """In "use gRPC over TLS", nothing is turned down."""
 _PHRASE_STARTS = frozenset(phrase.split()[0] for phrase in (*_MARKERS, *vocabulary.PHRASES))
-
-
-class Kind(Enum):
-    PLAIN = auto()
-    NAME = auto()
-    """A proper name, an identifier, code, a symbol, or a character of a script without spaces."""
-    NUMBER = auto()
-    NEGATION = auto()
-    LIMIT = auto()
-    PREPOSITION = auto()
-    BRACKET = auto()
-    FORCE = auto()
-    FILLER = auto()
-    PAUSE = auto()
-
-
-class Word(NamedTuple):
-    text: str
-    stem: str
-    kind: Kind
-
-    @property
-    def key(self) -> str:
-        """Equal for synonyms. A name or a piece of code has none."""
-        return self.stem if self.kind is Kind.NAME else _SYNONYMS.get(self.stem, self.stem)
-
-    @property
-    def is_past(self) -> bool:
-        text = self.text.lower()
-        irregular = _BASE_FORMS.get(text, text) != text and not text.endswith(("s", "ing", "men", "ren"))
-        return irregular or text in ("was", "were", "had") or (text.endswith("ed") and text != self.stem)
 
 
 class Statement(NamedTuple):
@@ -71,42 +42,17 @@ class Statement(NamedTuple):
     reason: list[Word]
 
 
-def stem(word: str) -> str:
-    """Without its inflection only: a full stemmer would equate "author" and "authorize"."""
-    word = _BASE_FORMS.get(word, word)
-    if len(word) <= 3 or not word.isascii() or not re.search("[aeiouy]", word[:-2]):
-        return word
-    word = re.sub(r"(?<=..)ie[sd]$", "y", word)
-    word = re.sub(r"(?<![sui])s$", "", word)
-    if (root := re.sub(r"(?<!e)ed$|ing$", "", word)) != word and len(root) > 2 and re.search("[aeiouy]", root):
-        short = re.fullmatch(r"[^aeiou]*[aeiou][^aeiouwxy]", root)
-        word = root + "e" if short else re.sub(r"(?<=..)([bdgmnprt])\1$", r"\1", root)
-    return word if re.fullmatch(r"[^aeiou]*[aeiou][^aeiou]e|...", word) else word.removesuffix("e")
-
-
-_KINDS = {
-    word: kind
-    for kind, words in (
-        (Kind.PREPOSITION, vocabulary.PREPOSITIONS),
-        (Kind.LIMIT, vocabulary.LIMITS),
-        (Kind.FILLER, vocabulary.FILLER),
-        (Kind.FORCE, vocabulary.FORCE),
-        (Kind.NEGATION, vocabulary.NEGATIONS),
-    )
-    for word in words
-}
-_SYNONYMS = {word if word in _KINDS else stem(word): stem(group[0]) for group in vocabulary.SYNONYMS for word in group}
 _AUXILIARY = (Kind.FILLER, Kind.FORCE, Kind.NEGATION)
 _HABITS = frozenset(map(stem, ("use", "store", "name", "format", "indent", "hash", "host")))
-_PAUSE = Word(",", ",", Kind.PAUSE)
-_END = Word(".", ".", Kind.PAUSE)
+_PAUSE = literal(",", Kind.PAUSE)
+_END = literal(".", Kind.PAUSE)
 
 
 def key_of(word: str) -> str:
     return _plain_word(word, is_first=False).key
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2048)
 def read(text: str) -> list[Statement]:
     """One statement for each sentence or list item."""
     sentences: list[list[Word]] = [[]]
@@ -122,7 +68,7 @@ def _words(text: str) -> Iterator[Word]:
     is_first = True
     for chunk in _CHUNK.finditer(text):
         if code := chunk["block"] or chunk["code"]:
-            words = [Word(code, code.rstrip(), Kind.NUMBER if code.isdigit() else Kind.NAME)]
+            words = [literal(code, Kind.NUMBER if code.isdigit() else Kind.NAME, code.rstrip())]
         else:
             words = [_END] if chunk["end"] else _remembered_words(chunk[0], is_first)
         yield from words
@@ -139,27 +85,33 @@ def _chunk_words(chunk: str, is_first: bool) -> Iterator[Word]:
     core, after = (parts[2], parts[3]) if parts else (chunk, "")
     closing = min(core.count("(") - core.count(")"), len(after) - len(after.lstrip(")")))
     core += ")" * closing  # The brackets of a call belong to it.
+    if _DOTTED.fullmatch(core) or (core in vocabulary.DOTTED and after.startswith(".")):
+        core, after = core.replace(".", ""), after.removeprefix(".")  # Its stop ends no sentence.
     if chunk.startswith("("):
-        yield Word("(", "(", Kind.BRACKET)
+        yield literal("(", Kind.BRACKET)
     if core in _DECORATION and (is_first or core != "#"):
-        yield _PAUSE if is_first or core != "-" else Word(core, core, Kind.NAME)
+        yield _PAUSE if is_first or core != "-" else literal(core, Kind.NAME)
     elif not core and chunk not in (",", '"', "(", ")", "''", ":"):
-        yield Word(chunk, chunk, Kind.NAME)
+        yield literal(chunk, Kind.NAME)
     elif is_first and core.lower() in ("no", "yes") and after:
-        yield Word(core, core.lower() + ",", Kind.PLAIN)  # An answer, which denies nothing that follows.
+        yield literal(core, Kind.PLAIN, core.lower() + ",")  # An answer, which denies nothing that follows.
+    elif core.lower() in vocabulary.NUMBERS:
+        yield literal(core, Kind.NUMBER, vocabulary.NUMBERS[core.lower()])
+    elif core.isalpha() and chunk[0] in "\"'" and chunk[0] in after:
+        yield literal(core, Kind.NAME, core.lower())  # A word in quotes is meant to the letter.
     elif _PLAIN.fullmatch(core):
         for text in _split_plain(core):
             yield _plain_word(text, is_first)
     elif quantity := _QUANTITY.fullmatch(core):
-        yield Word(quantity[1], quantity[1], Kind.NUMBER)
+        yield literal(quantity[1], Kind.NUMBER)
         unit = quantity[2]  # The case of a unit matters: 5m, 5M.
-        yield _plain_word(unit, is_first=False) if len(unit) > 1 or not unit.isupper() else Word(unit, unit, Kind.NAME)
+        yield _plain_word(unit, is_first=False) if len(unit) > 1 or not unit.isupper() else literal(unit, Kind.NAME)
     elif re.fullmatch(r"[-+~$€£]?v?\d[\d.,:]*", core):
-        yield Word(core, re.sub(r",(?=\d{3}\b)", "", core), Kind.NUMBER)
+        yield literal(core, Kind.NUMBER, re.sub(r",(?=\d{3}\b)", "", core))
     elif core:
-        yield Word(core, core, Kind.NAME)
+        yield literal(core, Kind.NAME)
     if "?" in after:
-        yield Word("?", "?", Kind.LIMIT)
+        yield literal("?", Kind.LIMIT)
     if any(mark in after for mark in ".!?"):
         yield _END
     elif any(mark in after for mark in ",;:"):
@@ -180,20 +132,20 @@ def _split_plain(core: str) -> Iterator[str]:
 def _plain_word(text: str, is_first: bool) -> Word:
     lower = text.lower()
     if lower in vocabulary.NUMBERS:
-        return Word(text, vocabulary.NUMBERS[lower], Kind.NUMBER)
-    kind = Kind.FILLER if is_first and lower in vocabulary.PREAMBLES else _KINDS.get(lower)
+        return literal(text, Kind.NUMBER, vocabulary.NUMBERS[lower])
+    kind = KINDS.get(lower)
     is_acronym = text.isupper() and (len(text) > 1 or not is_first) and text != "I"
     if kind and not (is_acronym and kind is Kind.FILLER and len(text) < 3):
-        return Word(text, lower, kind)
+        return english(text, lower, kind)
     if re.fullmatch("[KMGTk]i?[Bb](?:ps)?", text):
-        return Word(text, text if "b" in text else lower, Kind.NAME)
+        return literal(text, Kind.NAME, text if "b" in text else lower)
     if is_acronym or (not text[1:].islower() and len(text) > 1) or re.match(f"[{UNSPACED}]", text):
-        return Word(text, lower[:-1] if re.fullmatch("[A-Z]{2,}s", text) else lower, Kind.NAME)
-    return Word(text, stem(lower), Kind.NAME if text[0].isupper() and not is_first and text != "I" else Kind.PLAIN)
+        return english(text, lower[:-1] if re.fullmatch("[A-Z]{2,}s", text) else lower, Kind.NAME)
+    return english(text, stem(lower), Kind.NAME if text[0].isupper() and not is_first and text != "I" else Kind.PLAIN)
 
 
 def _phrase_at(words: list[Word], start: int, phrases: dict[str, str]) -> tuple[str, int] | None:
-    for length in (3, 2, 1) if words[start].text.lower() in _PHRASE_STARTS else ():
+    for length in (4, 3, 2, 1) if words[start].text.lower() in _PHRASE_STARTS else ():
         phrase = " ".join(word.text.lower() for word in words[start : start + length])
         if phrase in phrases and start + length <= len(words):
             return phrases[phrase], length
@@ -204,13 +156,13 @@ def _with_phrases(words: list[Word]) -> list[Word]:
     joined, position = [], 0
     while position < len(words):
         found = _phrase_at(words, position, vocabulary.PHRASES)
-        joined.append(_plain_word(found[0], is_first=True) if found else words[position])
+        joined += [_plain_word(text, is_first=True) for text in found[0].split()] if found else [words[position]]
         position += found[1] if found else 1
     return joined
 
 
 def _statement(written: list[Word]) -> Statement:
-    written = written[1:] if written[0] is _PAUSE else written
+    written = _without_preamble(written[1:] if written[0] is _PAUSE else written)
     words = _main_clause_first(written)
     parts: dict[str, list[Word]] = {"claim": [], "rejected": [], "reason": []}
     part, position = "claim", 0
@@ -222,6 +174,16 @@ def _statement(written: list[Word]) -> Statement:
             parts[part].append(words[position])
             position += 1
     return Statement(written, *(_meaningful(_active(words)) for words in parts.values()))
+
+
+def _without_preamble(words: list[Word]) -> list[Word]:
+    """ "Important: pin versions" has one, and "Important files are backed up" has none."""
+    first = words[0].text.lower()
+    if len(words) > 2 and first in vocabulary.HEADINGS and (words[1] is _PAUSE or words[1].text == "that"):
+        return words[2:]
+    if len(words) > 2 and first in vocabulary.PREAMBLES:
+        return words[2:] if words[1] is _PAUSE else words[1:]
+    return words
 
 
 def _marker_at(words: list[Word], position: int, claim: list[Word]) -> tuple[str, int] | None:
@@ -255,16 +217,22 @@ def _active(words: list[Word]) -> list[Word]:
     # Without "must be", a passive is often a state: "the bug is fixed" is not "fix the bug".
     if "be" not in stems[helper:verb] and words[verb].key not in _HABITS:
         return words
-    return [*words[helper:verb], words[verb]._replace(text=stems[verb]), *words[:helper], *words[verb + 1 :]]
+    force = [word for word in words[helper:verb] if word.kind is not Kind.FILLER]
+    return [*force, replace(words[verb], text=stems[verb], is_past=False), *words[:helper], *words[verb + 1 :]]
 
 
 def _meaningful(words: list[Word]) -> list[Word]:
     kept: list[Word] = []
+    lead: tuple[str, ...] = ()
     for word, following in pairwise([*words, _END]):
         if word.text == "a" and (following.kind in (Kind.PAUSE, Kind.PREPOSITION) or following.stem in ("and", "or")):
-            kept.append(word._replace(kind=Kind.NAME))  # A label: no noun follows.
+            kept.append(replace(word, kind=Kind.NAME))  # A label: no noun follows.
         elif word.text.lower() == "avoid":
-            kept += [Word(word.text, "not", Kind.NEGATION), Word("", "use", Kind.PLAIN)]
-        elif word.kind not in (Kind.FILLER, Kind.PAUSE) and not (kept and not kept[-1].text and word.key == "use"):
-            kept.append(word)
+            kept += [literal(word.text, Kind.NEGATION, "not"), literal("", Kind.PLAIN, "use")]
+        elif word.kind in (Kind.FILLER, Kind.PAUSE):
+            lead += (word.stem,)
+            continue
+        elif not (kept and not kept[-1].text and word.key == "use"):
+            kept.append(replace(word, lead=lead) if lead else word)
+        lead = (*lead, word.stem) if word.kind is Kind.FORCE else ()
     return kept

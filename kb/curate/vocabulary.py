@@ -14,11 +14,13 @@ def _phrases(text: str) -> list[str]:
 
 
 FILLER = _words(
-    """a an the is are be been being do does we our us you your it its that this these those there which who of
+    """a an the is are be been being do does we our us you your it its that this these those there which who of 's
     please also really actually simply basically very quite so currently now indeed itself themselves"""
 )
-PREAMBLES = _words("note remember ensure important rule tip")
+PREAMBLES = _words("remember ensure fyi btw and additionally furthermore moreover")
 """Filler at the start of a sentence only."""
+HEADINGS = _words("note important rule tip reminder")
+"""Filler at the start of a sentence, before a colon or "that"."""
 FORCE = _words("always must should shall")
 """Emphasis that a rule has whether or not it is spelled out."""
 NEGATIONS = _words(
@@ -27,8 +29,12 @@ NEGATIONS = _words(
 PREPOSITIONS = _words(
     "in on at for to from by with into onto as via through across along about around near inside within off up down out"
 )
-PLACING = _words("in on at inside")
+EXCHANGEABLE = (_words("in on at inside"), _words("with using"))
 """Prepositions that writers exchange without meaning anything by it."""
+WHEREABOUTS = _words("in on at inside across along through")
+"""In a scene, these all say where it is."""
+COLORS = _words("red orange yellow green blue purple pink brown black white gray grey")
+PARTICLES = _words("on off up down out back")
 LIMITS = _words(
     """if unless when whenever while until except excluding only but however although though otherwise without where
     before after during since once then first last next or either all some any most many few several each every both
@@ -53,6 +59,23 @@ PHRASES = {
     "make sure": "ensure",
     "be sure to": "ensure",
     "remember to": "remember",
+    "do not forget to": "remember",
+    "it is important to": "ensure",
+    "you need to": "you must",
+    "you have to": "you must",
+    "a few": "several",
+    "no one": "nobody",
+    "up to": "at most",
+    "by hand": "manually",
+    "every hour": "hourly",
+    "every day": "daily",
+    "every night": "nightly",
+    "every week": "weekly",
+    "every month": "monthly",
+    "every year": "yearly",
+    "known as": "called",
+    "sign in": "log in",
+    "sign out": "log out",
     "not always": "sometimes",
     "no longer": "not",
     "in order to": "to",
@@ -71,21 +94,46 @@ PHRASES = {
     "able to": "can",
     "per cent": "percent",
     "e mail": "email",
-    "pull request": "pr",
-    "pull requests": "pr",
+    "pull request": "PR",
+    "pull requests": "PRs",
+}
+PHRASES |= {
+    f"{opening} ,": "fyi"
+    for opening in _phrases("in addition, by the way, for the record, as a reminder, to be clear, to repeat")
 }
 SYNONYMS = _groups(
     """use prefer favor favour choose pick select adopt utilize utilise employ, not no never, every each,
-    was were, have has, can could, may might, begin start, end finish, need require, big large huge, small little tiny,
+    was were, have has, may might, begin start, end finish, need require, big large huge, small little tiny,
     fast quick rapid, quickly rapidly, buy purchase, show display, allow permit, forbid prohibit ban disallow,
     run execute, create establish, store keep, try attempt, help assist, say state, fix repair, check verify,
     about approximately roughly, near beside, toward towards, among amongst, while whilst, when whenever, via through,
-    directory folder dir, repository repo, configuration config, documentation doc, database db, application app,
-    environment env, production prod, dependency dep, parameter param, argument arg, specification spec,
-    photo photograph, person people, someone somebody, enough sufficient,
-    second sec, minute min, hour hr, millisecond ms, percent %, and &, color colour, behavior behaviour, gray grey,
-    center centre, license licence"""
+    directory folder dir, repository repo, configuration config, documentation doc, application app,
+    environment env, production prod, dependency dep, parameter param, argument arg, specification spec, maximum max,
+    photo photograph, phone telephone, bicycle bike, child kid,
+    person people, someone somebody, everyone everybody, enough sufficient, happen occur,
+    second sec, minute min, hour hr, millisecond ms, percent %, and &, gray grey, center centre, license licence,
+    defense defence, meter metre, theater theatre, analyze analyse, artifact artefact"""
 )
+SHORT_FORMS = _groups(
+    """database db, kubernetes k8s, doctor dr, professor prof, captain capt, versus vs, february feb, august aug,
+    september sep sept, october oct, november nov, december dec"""
+)
+"""The synonyms that hold for capitalised words too."""
+DOTTED = _words("Mr Mrs Ms Dr Prof Capt St Jan Feb Mar Apr Aug Sep Sept Oct Nov Dec vs approx")
+TITLES = _words("mr ms dr doctor prof professor capt captain sir president")
+"""Not "Mrs" or "Lady", which may name the wife of the person that the bare name means."""
+CALENDAR = _words(
+    """monday tuesday wednesday thursday friday saturday sunday
+    january february march april may june july august september october november december"""
+)
+UNREAL = _words(
+    """possible potential probable apparent suspect false fake mock dummy sham imaginary hypothetical theoretical
+    virtual former future partial half near dry test trial practice sample draft toy model dream vision simulation"""
+)
+"""Said of a thing, these leave open whether it is one: "a possible leak", "a mock outage"."""
+WORDING = _words("spell spelled spelt spelling word words term terms name named call called say abbreviate capitalize")
+"""Words that show a statement to be about words."""
+UNCHANGING_VERBS = _words("run set reset put cut read split shut hit")
 IRREGULAR = _groups(
     """begin began begun, break broke broken, bring brought, build built, buy bought, catch caught, child children,
     choose chose chosen, come came, die died dies dying, draw drew drawn, drive drove driven, eat ate eaten,
@@ -104,6 +152,12 @@ NUMBERS = {
         ("twenty thirty forty fifty sixty seventy eighty ninety", range(20, 100, 10)),
     )
     for word, value in zip(words.split(), values, strict=True)
+}
+NUMBERS |= {
+    f"{tens}-{unit}": str(int(value) + int(digit))
+    for tens, value in NUMBERS.items()
+    for unit, digit in NUMBERS.items()
+    if int(value) >= 20 and 0 < int(digit) < 10
 }
 UNITS = _words(
     "millisecond second minute hour day week month year s m h d byte kb mb gb tb percent hundred thousand million"
@@ -133,7 +187,11 @@ ALTERNATIVES = _groups(
 OPENERS = _words("in on at for if unless when whenever while until before after during with without to because")
 """Words that start a clause which may stand before or after the main one."""
 CONDITIONS = _words("if unless when whenever while until except excluding only but however although though otherwise")
-GENERAL = CONDITIONS | CHOOSING | _words("we our i you team all any every each can may will need decided agreed")
+GENERAL = (
+    CONDITIONS
+    | CHOOSING
+    | _words("we our i you team all any every each can may will need needed required allowed decided agreed")
+)
 """Words that show a statement to be a rule or a decision, and not the report of one event."""
 LABELS = _words("step chapter phase stage part scene book act level tier issue ticket sprint section error status code")
 """A number after one of these says which thing is meant, and not how much of it there is."""
