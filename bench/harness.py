@@ -26,6 +26,7 @@ def scratch() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="kb-bench-") as folder:
         for name in [name for name in os.environ if name.startswith(("XDG_", "GIT_"))]:
             del os.environ[name]
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
         os.environ |= {"HOME": folder, "XDG_RUNTIME_DIR": folder}
         Path(folder, ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.com\n[gc]\nauto = 0\n")
         yield Path(folder).resolve()
@@ -43,8 +44,11 @@ def write_corpus(retrieval_set: Path, folder: Path) -> Path:
     return folder
 
 
-def run(*command: str | Path, cwd: Path | None = None, input: str = "") -> str:
-    return subprocess.run(command, cwd=cwd, input=input, check=True, capture_output=True, text=True).stdout
+def run(*command: str | Path, cwd: Path | None = None, input: str = "", statuses: tuple[int, ...] = (0,)) -> str:
+    done = subprocess.run(command, cwd=cwd, input=input, capture_output=True, text=True)
+    if done.returncode not in statuses:
+        raise subprocess.CalledProcessError(done.returncode, command, done.stdout, done.stderr)
+    return done.stdout
 
 
 def milliseconds(action: Callable[[Any], object], inputs: Iterable[Any]) -> list[float]:

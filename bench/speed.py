@@ -1,15 +1,9 @@
 """Indexing, query and save-to-searchable times and memory, in process and through the daemon. Linux only.
 
 Usage: python bench/speed.py DATA/retrieval/conala
-       python bench/speed.py FOLDER_OF_MARKDOWN [--no-refine]
-
-A plain folder is copied, and searched by the first lines of some of its own files.
 """
 
-import argparse
 import json
-import random
-import shutil
 import sys
 import time
 from pathlib import Path
@@ -47,30 +41,19 @@ def save_to_searchable(folder: Path, search, label: str) -> list[float]:
     return times
 
 
-def prepare(source: Path, folder: Path) -> list[str]:
-    if (source / "corpus.jsonl").exists():
-        write_corpus(source, folder)
-        return [row["q"] for row in rows(source / "queries.jsonl")]
-    shutil.copytree(source, folder)
-    files = random.Random(1).choices(sorted(folder.rglob("*.md")), k=300)
-    bodies = (file.read_text("utf-8", "replace").rpartition("\n---\n")[2] for file in files)
-    return [query for body in bodies if (query := " ".join(body.replace("#", " ").split()[:10]))]
-
-
-def main(source: Path, refine: bool) -> None:
+def main(source: Path) -> None:
     with scratch() as home:
-        folder = home / "memories"
-        queries, kb = prepare(source, folder), (KB, "--dir", folder)
+        folder = write_corpus(source, home / "memories")
+        queries, kb = [row["q"] for row in rows(source / "queries.jsonl")], (KB, "--dir", folder)
         client = Client(str(folder))
         try:
             started = time.perf_counter()
             report("cold start to first answer", seconds(lambda: run(*kb, "search", "warm up")))
-            if refine:
-                run(*kb, "index")
-                report("cold start to full index", f"{time.perf_counter() - started:.2f} s")
+            run(*kb, "index")
+            report("cold start to full index", f"{time.perf_counter() - started:.2f} s")
             run(*kb, "daemon", "stop")
             report("restart to first answer", seconds(lambda: run(*kb, "search", "warm up")))
-            status = json.loads(run(*kb, "index" if refine else "status", "--json"))
+            status = json.loads(run(*kb, "index", "--json"))
             report("memories, refined", f"{status['memories']:,}, {status['refined']:,}")
 
             def over_http(query: str, **options) -> list[str]:
@@ -91,7 +74,7 @@ def main(source: Path, refine: bool) -> None:
             run(*kb, "daemon", "stop")
 
         with KnowledgeBase(folder) as base:
-            base.index() if refine else base.warm_up()
+            base.index()
 
             def in_process(query: str) -> list[str]:
                 return [hit.memory.path for hit in base.search(query)]
@@ -101,8 +84,4 @@ def main(source: Path, refine: bool) -> None:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("source", type=Path)
-    parser.add_argument("--no-refine", action="store_true", help="measure while the encoder is still at work")
-    arguments = parser.parse_args()
-    main(arguments.source.resolve(), not arguments.no_refine)
+    main(Path(sys.argv[1]).resolve())
