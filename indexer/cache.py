@@ -29,9 +29,6 @@ class Cache:
             found |= self._select(f"bucket = ? AND key IN ({','.join('?' * len(batch))})", bucket, *batch)
         return found
 
-    def everything(self, bucket: str) -> dict[bytes, bytes]:
-        return self._select("bucket = ?", bucket)
-
     def put(self, bucket: str, values: Mapping[bytes, bytes]) -> None:
         rows = [(bucket, key, value, zlib.crc32(value, zlib.crc32(key))) for key, value in values.items()]
         if rows:
@@ -44,7 +41,7 @@ class Cache:
 
     def keys(self, bucket: str) -> list[bytes]:
         """Oldest first."""
-        query = "SELECT key FROM item WHERE bucket = ? ORDER BY rowid"
+        query = "SELECT key FROM item WHERE bucket = ? AND typeof(key) = 'blob' ORDER BY rowid"
         return self._run(lambda database: [key for (key,) in database.execute(query, (bucket,))]) or []
 
     def close(self) -> None:

@@ -24,7 +24,10 @@ class Touch:
 def touches(tool_input: "Any", folder: str, is_done: bool) -> list[Touch]:
     """`folder` is where relative paths start. Once the call `is_done`, the file no longer shows what it held."""
     if isinstance(tool_input, str):
-        tool_input = json.loads(tool_input) if tool_input.startswith("{") else {"command": tool_input}
+        try:
+            tool_input = json.loads(tool_input)
+        except (ValueError, RecursionError):
+            tool_input = {"command": tool_input}
     if not isinstance(tool_input, dict):
         return []
     if path := _first(tool_input, _PATH_KEYS):

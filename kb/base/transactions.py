@@ -86,7 +86,7 @@ class Transactions(Reading):
                 if not self._loaded or not namespace.repository:
                     self._catch_up(patient=True)  # The lock's place depends on whether there is a repository.
                 batch.changes[scope] = Change(namespace, refuse_secrets, batch.message)
-                batch.endings.callback(lambda: self._engine and self._engine.wake())  # To read the new commit.
+                batch.endings.callback(lambda: self._engine.wake() if self._engine else None)  # To read the commit.
                 batch.endings.callback(batch.changes[scope].finish)
             self._catch_up(patient=True)
             change = batch.changes[scope]

@@ -72,9 +72,7 @@ class Usage(Editing):
     def _set_muted(self, id: str | Memory, muted: bool) -> Memory:
         self._catch_up()
         entry = self._find(id)
-        usage = self._namespaces[entry.namespace].usage
-        usage.set_muted(entry.id, muted)
-        usage.refresh()
+        self._namespaces[entry.namespace].usage.set_muted(entry.id, muted)
         return self._memory(entry)
 
     def _unshared(self, namespace: Namespace) -> list[Entry]:

@@ -41,6 +41,9 @@ def _answer(base: object, operation: str, arguments: dict[str, Any]) -> tuple[in
     except KbError as error:
         status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
         return status, {"error": str(error), "kind": type(error).__name__}, said
+    except OSError as error:  # A full or read-only disk can fail any write.
+        place = f"{error.filename}: " if error.filename else ""
+        return 422, {"error": f"{operation} failed: {place}{error.strerror or error}", "kind": "KbError"}, said
     except Exception as error:
         logging.getLogger("kb").exception("%s failed", operation)
         return 500, {"error": f"{operation} failed unexpectedly: {error!r}", "kind": "KbError"}, said

@@ -33,6 +33,8 @@ class Exchange:
             self._socket.sendall(
                 f"POST /api/{operation} HTTP/1.1\r\n{headers}Content-Length: {len(body)}\r\n\r\n".encode() + body
             )
+        except (BrokenPipeError, ConnectionResetError):
+            pass  # A request that is too large is refused before its end, and the reply says so.
         except BaseException:
             self.close()
             raise
@@ -40,8 +42,11 @@ class Exchange:
     def reply(self, timeout: float) -> "tuple[int, Any, list[str]]":
         """The status, the body and the notices. After a `TimeoutError` it can be called again."""
         self._socket.settimeout(timeout)
-        while chunk := self._socket.recv(1 << 20):
-            self._received += chunk
+        try:
+            while chunk := self._socket.recv(1 << 20):
+                self._received += chunk
+        except ConnectionResetError:
+            pass
         head, _, body = self._received.partition(b"\r\n\r\n")
         notices = head.partition(b"\r\nkb-notices: ")[2].partition(b"\r\n")[0]
         try:

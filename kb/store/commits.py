@@ -1,6 +1,7 @@
 """Committing some paths and nothing else, leaving the user's index as it was if that fails."""
 
 import os
+import re
 import time
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -9,8 +10,9 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from kb.environment import COMMITTING
+from kb.errors import KbError
 from kb.model.times import format_time
-from kb.store.git import GitError, Repository, literal
+from kb.store.git import GitError, Repository, literal, run_git
 
 REASON_TRAILER = "Change-Reason"
 TIME_TRAILER = "Changed-At"
@@ -19,6 +21,8 @@ TIME_TRAILER = "Changed-At"
 _LOCK_PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 _MOST_PATHSPECS = 100
 _IGNORED = "git ignores the file"
+_SUMMARY = re.compile(rb"^\[.*? ([0-9a-f]{4,})\] ", re.MULTILINE)
+_LOCK = re.compile(r"'((?:\w:)?/.*\.git\b.*\.lock)'")
 
 
 class Receipt(Struct):
@@ -59,35 +63,46 @@ def commit(
         trailers = [f"{REASON_TRAILER}: {reason}"] * bool(reason)
         trailers.append(f"{TIME_TRAILER}: {format_time(datetime.now(UTC))}")
         messages = ("-m", message, "-m", "\n".join(trailers))
-        _run_on(repository, changed, "commit", "--quiet", "--only", *messages, environment={COMMITTING: "1"})
+        summary = _run_on(repository, changed, "commit", "--only", *messages, environment={COMMITTING: "1"})
     except GitError as error:
         if untracked and "index.lock" not in str(error).partition("\n")[0]:
             with suppress(GitError):
                 _run_on(repository, untracked, "rm", "--cached", "--quiet", "--force", "--ignore-unmatch")
         return Receipt(note=_explain(str(error)))
-    return Receipt(True, repository.head(), repository.branch())
+    return _receipt(repository, summary)
+
+
+def _receipt(repository: Repository, summary: bytes) -> Receipt:
+    """Only git's own summary is sure to name the commit: someone may have switched branches since."""
+    branch, head = repository.branch(), repository.head()
+    named = _SUMMARY.search(summary)
+    if named and not (str(head).startswith(named[1].decode()) and branch == repository.branch()):
+        with suppress(KbError):
+            head = repository.resolve(named[1].decode())
+            holders = repository.text("for-each-ref", "--contains", head, "--format=%(refname:lstrip=2)", "refs/heads")
+            branch = branch if branch in holders.split() else next(iter(holders.split()), None)
+    return Receipt(True, head, branch)
 
 
 def _run_on(
     repository: Repository, paths: Collection[str], *arguments: str, environment: Mapping[str, str] | None = None
-) -> None:
+) -> bytes:
     """Retries while another git holds the index."""
     pathspecs = b"\0".join(os.fsencode(literal(path)) for path in paths)
-    for pause in (*_LOCK_PAUSES, None):
+    arguments = (*arguments, "--pathspec-from-file=-", "--pathspec-file-nul")
+    pauses = list(_LOCK_PAUSES)
+    while True:
         try:
-            repository.run(
-                *arguments, "--pathspec-from-file=-", "--pathspec-file-nul", input=pathspecs, environment=environment
-            )
-            return
+            return run_git(repository.top, *arguments, input=pathspecs, environment=environment, takes_locks=True)
         except GitError as error:
-            if pause is None or "index.lock" not in str(error).partition("\n")[0]:
+            if not pauses or "index.lock" not in str(error).partition("\n")[0]:
                 raise
-            time.sleep(pause)
+            time.sleep(pauses.pop(0))
 
 
 def _explain(output: str) -> str:
-    if "index.lock" in output:
-        return "git's index.lock exists; if no git is running, delete it"
+    if lock := _LOCK.search(output):
+        return f"{lock[1]} exists; if no git is running, delete it"
     if "addIgnoredFile" in output or "ignored by" in output:
         return _IGNORED
     if "user.email" in output or "empty ident" in output:

@@ -37,7 +37,17 @@ def literal(path: str) -> str:
     return f":(literal){path}" if path else "."
 
 
-def run_git(folder: Path, *arguments: str, input: bytes = b"", environment: Mapping[str, str] | None = None) -> bytes:
+def run_git(
+    folder: Path,
+    *arguments: str,
+    input: bytes = b"",
+    environment: Mapping[str, str] | None = None,
+    takes_locks: bool = False,
+) -> bytes:
+    """A git that is killed with kb's process group leaves its locks, so one that takes any gets a group of its own.
+
+    Not at a terminal, where it must be able to ask for a passphrase and to be interrupted.
+    """
     inherited = without_repository_variables(caller_environment.get())
     try:
         done = subprocess.run(
@@ -46,6 +56,7 @@ def run_git(folder: Path, *arguments: str, input: bytes = b"", environment: Mapp
             input=input,
             capture_output=True,
             env={**inherited, **_QUIET, **(environment or {})},
+            start_new_session=takes_locks and not (os.isatty(0) or os.isatty(2)),
         )
     except OSError as error:
         raise GitError(f"git cannot be run ({error.strerror})") from None

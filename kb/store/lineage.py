@@ -1,7 +1,7 @@
 """Sorting the changes in git's log into one line of descent for each memory."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -46,36 +46,37 @@ class FileChange(NamedTuple):
 
 
 LOG_OPTIONS = (
-    "--format=%x01%m%H%x02%at%x02"
-    + "".join(f"%(trailers:key={key},valueonly,separator=%x2C)%x02" for key in (REASON_TRAILER, TIME_TRAILER))
+    # A line end is the one separator that neither a name nor an unfolded trailer can hold.
+    "--format=%m%H%n%at%n"
+    + "".join(f"%(trailers:key={key},valueonly,unfold,separator=%x2C)%n" for key in (REASON_TRAILER, TIME_TRAILER))
     + "%aN",
     *("--raw", "-z", "-c", "--root", "--no-abbrev", "--date-order", "--reverse", "--left-right"),
     *("--no-show-signature", "--no-follow", "--no-color", "--no-ext-diff", "--no-textconv", "--encoding=UTF-8"),
 )
 
 
-def parse_log(output: bytes) -> Iterator[tuple[Commit | None, list[FileChange]]]:
+def parse_log(output: bytes) -> list[tuple[Commit | None, list[FileChange]]]:
     """The commit is None where it is only on the left of `old...new`."""
-    for record in (b"\0" + output).split(b"\0\x01")[1:]:
-        heading, *tokens = os.fsdecode(record).split("\0")
-        name, seconds, reason, exact, author = heading.split("\x02", 4)
-        changes = []
-        rest = iter(tokens)
-        for token in rest:
-            if not (token := token.lstrip("\n")).startswith(":"):
-                continue
+    log: list[tuple[Commit | None, list[FileChange]]] = []
+    tokens = iter(os.fsdecode(output).split("\0"))
+    for token in tokens:
+        if (token := token.lstrip("\n")).startswith(("<", ">")):
+            name, seconds, reason, exact, author = token.encode(errors="replace").decode().split("\n", 4)
+            time = _exact_time(float(seconds or 0), exact)
+            log.append((None if name[0] == "<" else Commit(name[1:], time, author, reason.split(",")[-1].strip()), []))
+        elif token.startswith(":"):
             words = token.split()
             parents = words[0].count(":")
             old_blob, blob = words[parents + 1], words[-2]
-            old_path = next(rest)
+            old_path = next(tokens)
             if parents > 1:
                 status = "D" if not blob.strip("0") else "M"
             else:
                 status = words[-1][0].replace("T", "M")
-            changes.append(FileChange(status, next(rest) if status in "RC" else old_path, blob, old_path, old_blob))
-        author = author.encode(errors="replace").decode()
-        commit = Commit(name[1:], _exact_time(float(seconds or 0), exact), author, reason.rpartition(",")[2].strip())
-        yield None if name[0] == "<" else commit, changes
+            log[-1][1].append(
+                FileChange(status, next(tokens) if status in "RC" else old_path, blob, old_path, old_blob)
+            )
+    return log
 
 
 def _exact_time(author_time: float, trailer: str) -> float:

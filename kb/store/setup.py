@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from kb.errors import KbError
 from kb.store import commits
@@ -32,9 +33,13 @@ def start_personal_repository(root: Path) -> None:
         return
     with suppress(GitError, OSError):
         root.mkdir(parents=True, exist_ok=True, mode=0o700)
-        run_git(root, "init", "--quiet")
-        try:
-            run_git(root, "var", "GIT_COMMITTER_IDENT")
-        except GitError:
-            run_git(root, "config", "user.name", "kb")
-            run_git(root, "config", "user.email", "kb@localhost")
+        # Made aside, because half a repository would pass for a whole one ever after.
+        with TemporaryDirectory(prefix=".kb-", dir=root) as name:
+            draft = Path(name)
+            run_git(draft, "init", "--quiet")
+            try:
+                run_git(draft, "var", "GIT_COMMITTER_IDENT")
+            except GitError:
+                run_git(draft, "config", "user.name", "kb")
+                run_git(draft, "config", "user.email", "kb@localhost")
+            (draft / ".git").rename(root / ".git")

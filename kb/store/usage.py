@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kb.errors import KbError
+from kb.store.mutes import Mutes
 
 _SCHEMA = """
     PRAGMA journal_mode = WAL;
@@ -16,7 +17,6 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS uses (
         id TEXT PRIMARY KEY, count INT NOT NULL, last_used REAL, moving INT NOT NULL DEFAULT 0, target INT
     ) WITHOUT ROWID;
-    CREATE TABLE IF NOT EXISTS mutes (id TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS deliveries (
         conversation TEXT, id TEXT, time REAL, present INT NOT NULL, PRIMARY KEY (conversation, id)
     ) WITHOUT ROWID;
@@ -46,17 +46,22 @@ class Usage:
         self._database: sqlite3.Connection | None = None
         self._version: int | None = None
         self.uses: dict[str, Uses] = {}
-        self.muted: frozenset[str] = frozenset()
+        self._mutes = Mutes(path.with_name("mutes"))
+
+    @property
+    def muted(self) -> frozenset[str]:
+        return self._mutes.ids
 
     def refresh(self) -> None:
         """Take in what other processes have recorded."""
+        with self._lock:
+            self._mutes.refresh()
         if not self._database and not self._path.exists():
             return
         with self._connection() as database:
             (version,) = database.execute("PRAGMA data_version").fetchone()
             if version != self._version:
                 self.uses = {id: Uses(*rest) for id, *rest in database.execute("SELECT * FROM uses")}
-                self.muted = frozenset(id for (id,) in database.execute("SELECT id FROM mutes"))
                 self._version = version
 
     def record(self, ids: Collection[str], conversation: str | None = None) -> None:
@@ -92,11 +97,9 @@ class Usage:
             database.execute("DELETE FROM deliveries WHERE time < ?", (time.time() - _CONVERSATION_SECONDS,))
 
     def set_muted(self, id: str, muted: bool) -> None:
-        with self._connection() as database:
-            database.execute(
-                "INSERT OR IGNORE INTO mutes VALUES (?)" if muted else "DELETE FROM mutes WHERE id = ?", (id,)
-            )
-            self._version = None
+        with self._lock:
+            self._mutes.set(id, muted)
+            self._mutes.refresh()
 
     def begin_transfer(self, transfers: Mapping[str, tuple[int, int]]) -> None:
         """Note, for each id, how many uses are about to enter its header and what its count will then be."""
