@@ -56,6 +56,9 @@ def test_added_changed_moved_and_removed(branch, base):
         ("pinned: true\n", "", "pinned"),
         ("forbid: 'log.*email'\n", "", "no longer forbids"),
         ("log.*email", "log.*email_x", "pattern has changed"),
+        ("log.*email", r"x\|log.*email", "pattern has changed"),
+        ("log.*email", r"\Qx|log.*email", "pattern has changed"),
+        ("log.*email", "print.*email|log.*email", None),
         ("src/api/**", "src/api/v1/**", "paths"),
         ('"src/api/**"', '"src/api/**", "!*.py"', "paths"),
         ("log line.", "log line, unless debugging.", "softer"),
@@ -70,6 +73,23 @@ def test_ways_to_weaken_a_rule(branch, base, old, new, said):
     branch.write("logs.md", RULE.replace(old, new))
     (change,) = base.diff().changes
     assert [said in why for why in change.weakened] == ([True] if said else [])
+
+
+@pytest.mark.parametrize(
+    ("paths", "is_weaker"),
+    [
+        ("src/**, src/cli/core.py, '!src/cli/**'", True),
+        ("src/**, '!src/cli/**'", True),
+        ("src/**, lib/**, '!src/cli/**', src/cli/core.py", False),
+        ("src/**", False),
+    ],
+)
+def test_a_file_that_was_taken_back_from_an_exclusion_must_stay_so(project, base, paths, is_weaker):
+    rule = "---\ntype: invariant\npaths: [{}]\n---\nNever print.\n"
+    project.write("print.md", rule.format("src/**, '!src/cli/**', src/cli/core.py"))
+    project.commit()
+    project.write("print.md", rule.format(paths))
+    assert bool(base.diff().changes[0].weakened) == is_weaker
 
 
 def test_a_rule_is_weakened_by_a_memory_that_supersedes_it(branch, base):

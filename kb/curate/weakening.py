@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 
 from kb.curate.compare import Relation, compare
 from kb.model.memory import RETIRED, Memory
@@ -13,6 +14,7 @@ _SOFTENING = re.compile(
     r"\b(?:unless|except|should|may|can|might|prefer\w*|usually|generally|normally|ideally|sometimes|optional\w*|try"
     r"|possible|practical|avoid|rarely|mostly|allowed|fine|okay)\b(?!['’]t)"
 )
+_REACHES_ONWARD = re.compile(r"\\Q|\(\?[-imsU]+\)")
 
 
 def is_rule(memory: Memory) -> bool:
@@ -44,16 +46,28 @@ def weakenings(old: Memory, new: Memory) -> Iterator[str]:
 def _extends(old: str, new: str) -> bool:
     from kb.curate.guard import pattern_fault
 
-    return old == new or ((new.startswith(f"{old}|") or new.endswith(f"|{old}")) and not pattern_fault(new))
+    if old == new or new.startswith(f"{old}|"):
+        return old == new or not (pattern_fault(new) or "\\Q" in old)
+    # What comes first can change the meaning of the rest: `x\|old` holds a literal bar, and flags reach onward.
+    first = new.removesuffix(f"|{old}")
+    return first != new and not (pattern_fault(first) or pattern_fault(new) or _REACHES_ONWARD.search(first))
 
 
 def _narrows(old: list[str], new: list[str]) -> bool:
     """Two globs cannot be compared in general, so only plain widenings are let through."""
-    if any(glob.startswith("!") and glob not in old for glob in new):
+    if not _exclusions(new) <= _exclusions(old):
         return True
+    for place, glob in enumerate(old):  # A later glob takes back some of an earlier exclusion.
+        for exclusion in _exclusions(old[:place]) & _exclusions(new):
+            if not glob.startswith("!") and glob not in takewhile(exclusion.__ne__, reversed(new)):
+                return True
     before, after = ([glob for glob in globs if not glob.startswith("!")] or ["**"] for globs in (old, new))
     folders = tuple(glob.removesuffix("**") for glob in after if glob == "**" or glob.endswith("/**"))
     return not all(glob in after or glob.startswith(folders) for glob in before)
+
+
+def _exclusions(globs: list[str]) -> set[str]:
+    return {glob for glob in globs if glob.startswith("!")}
 
 
 def _is_softer(old: str, new: str) -> bool:
