@@ -45,7 +45,26 @@ def test_confirming_a_memory_clears_it(shop, base):
     (shop.root / "src/cart.py").write_text("cart = 2\n")
     shop.commit()
     assert evidence(base)
-    base.evolve(memory.id, memory.content, reason="observation")
+    shop.kb("evolve", memory.id, "--reason", "observation")
+    assert evidence(base) == {}
+
+
+def test_an_imported_rule_is_stale_only_if_its_own_words_change(shop, base):
+    source = shop.root / "CLAUDE.md"
+    source.write_text("# Shop\n\n- Never edit a migration.\n- Indent with tabs\n\n## Do not\n\n- Commit to main\n")
+    shop.commit()
+    base.import_(source)
+    base.export("agents-md")
+    source.write_text(source.read_text().replace("with tabs", "with tabs, except in YAML"))
+    shop.commit()
+    assert [stale.memory.content for stale in base.stale()] == ["Indent with tabs"]
+    source.unlink()
+    shop.commit()
+    assert list(evidence(base).values()) == [[("deleted", "CLAUDE.md")]] * 3
+    told = base.context().text
+    assert "Never edit a migration." in told and "Needs a check" not in told
+    for stale in base.stale():
+        base.evolve(stale.memory.id, reason="observation")
     assert evidence(base) == {}
 
 

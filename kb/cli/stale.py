@@ -26,7 +26,7 @@ def run_stale(args: Namespace) -> int:
             show_row(stale["memory"])
             for evidence in stale["evidence"]:
                 show(style(f"  {evidence['code']:<9}", "yellow"), " ".join(evidence["message"].split()))
-        remedy = "`kb evolve` corrects or confirms one, and `kb resolve` retires it"
+        remedy = "`kb evolve ID --reason observation` confirms one, `kb edit` corrects it, and `kb resolve` retires it"
         warn(f"{count(len(found), 'memory', 'memories')} to look at; {remedy}")
     else:
         warn("no memory is stale")

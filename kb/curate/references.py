@@ -31,13 +31,18 @@ _NOT_KEPT = re.compile(
     r"|NNN|YYYY|XX|NAME|(?:^|/)(?:My|Your|Foo)[A-Z.]"
 )
 _TRANSCRIPTS = (".jsonl",)
+_RULE_FILE = re.compile(
+    r"(?:(?:^|/)(?:claude|agents(?:\.override)?|gemini)\.md|\.cursorrules|\.mdc|[.-]instructions\.md)$"
+    r"|\.claude/rules/",
+    re.IGNORECASE,
+)
 
 
 def missing_files(memory: Memory, top: Path) -> list[str]:
     """The memory's own file and those that it clearly mentions, if they are gone. In doubt a name is left out."""
     if memory.namespace_id != "repo":
         return []
-    gone = [name for name in source_files(memory) if not _exists(top, name)]
+    gone = [name for name in source_files(memory) if not is_rule_file(name) and not _exists(top, name)]
     for name, is_clear in _mentions(memory.content[:_LONGEST_READ]):
         # Without git, a first folder that is there is the evidence that the path is one of this repository.
         if is_clear and name not in gone and not _exists(top, name) and _exists(top, name.partition("/")[0]):
@@ -52,6 +57,11 @@ def source_files(memory: Memory) -> list[str]:
     paths = (_PLACE.sub("", name.strip()).replace("\\", "/") for name in names if isinstance(name, str))
     tidy = (os.path.normpath(path).replace(os.sep, "/") for path in paths if path and not path.endswith(_TRANSCRIPTS))
     return [path for path in dict.fromkeys(tidy) if _is_inside(path)]
+
+
+def is_rule_file(name: str) -> bool:
+    """An agent's instructions. A memory is copied from such a file, is not about it, and may well outlive it."""
+    return bool(_RULE_FILE.search(name))
 
 
 def mentioned_names(memory: Memory) -> list[str]:

@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from kb.curate.references import mentioned_names, missing_files, source_files
-from kb.errors import InvalidInputError
+from kb.curate.codebase import Codebase
+from kb.curate.references import is_rule_file, mentioned_names, missing_files, source_files
+from kb.errors import InvalidInputError, KbError
 from kb.model.globs import applies_to
 from kb.model.memory import Memory
 from kb.model.times import parse_time
@@ -63,6 +64,7 @@ class CodeHistory:
         self._repository = repository if (repository := Repository.at(top)) and repository.head() else None
         self._files = [file for file in files if os.path.lexists(f"{top}/{file}")]
         self._matched: dict[tuple[str, ...], bool] = {}
+        self._texts: dict[str, str] = {}
 
     def evidence(self, memory: Memory, updated: float, is_committed: bool) -> Iterator[Evidence]:
         paths = tuple(memory.paths)
@@ -76,12 +78,23 @@ class CodeHistory:
             later = self._later_events(memory, file, updated, is_committed)
             if file in missing or (file not in self._present and (later or file in self._uncommitted)):
                 yield self._deletion(file)
+            elif file == memory.source_file and is_rule_file(file) and self._still_says(file, memory.content):
+                continue
             elif edits := [event for event in later if event.status != "A"]:
                 times = "once" if len(edits) == 1 else f"{len(edits)} times"
                 message = f"{file} has changed {times} since the memory was updated, last {_where(edits[0])}"
                 yield Evidence("changed", message, file, edits[0].commit)
             elif file in self._uncommitted and os.lstat(self._top / file).st_mtime > updated + 1:
                 yield Evidence("changed", f"{file} has uncommitted changes that are newer than the memory", file)
+
+    def _still_says(self, file: str, content: str) -> bool:
+        """Import drops a list's markers, and may put a lead-in such as `Never:` before a rule."""
+        if file in self._present and file not in self._texts:
+            excerpts = Codebase(self._top, self._top / self._prefix).files([file])
+            with suppress(KbError):  # A link may lead out of the project.
+                self._texts[file] = "".join(f"{line}\n" for each in excerpts for line in _lines(each.text))
+        text = self._texts.get(file, "")
+        return all(f"{line}\n" in text or f"{line.split(': ', 1)[-1]}\n" in text for line in _lines(content))
 
     def _deletion(self, file: str) -> Evidence:
         last = next(iter(self._events.get(file, ())), None)
@@ -147,6 +160,10 @@ class CodeHistory:
                     if moved_to:
                         events[moved_to].append(_Event(age, commit, int(time or 0), subject, "A", None))
         return dict(events)
+
+
+def _lines(text: str) -> list[str]:
+    return [" ".join(words) for line in text.splitlines() if (words := line.split())]
 
 
 def _where(event: _Event) -> str:
