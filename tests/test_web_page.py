@@ -223,6 +223,20 @@ def test_an_edited_proposal_does_not_overwrite_an_edit_made_meanwhile(visit, pro
     assert "35 jobs" in file.read_text()
 
 
+def test_a_change_is_shown_as_it_would_turn_out(visit, project, base):
+    rule = base.save("Never print.", type="invariant", severity="error", paths="src/**").memory
+    base.propose(target=rule.id, paths="docs/**")
+    base.save("CI runs on Jenkins", scope="global")
+    base.propose("CI runs on Buildkite")
+    page = visit("review", {})
+    change = region(page, "Proposed: change")
+    expect(change.locator("del, ins")).to_have_text(["src/**", "docs/**"])
+    expect(change).to_contain_text("severity: error")
+    page.keyboard.press("j")
+    expect(region(page, "Nearest memory")).to_contain_text("Conflict")
+    expect(button(page, "Supersede")).to_have_count(0)  # A project's file cannot name a global memory.
+
+
 def test_review_in_bulk(visit, project, base):
     for text in ("Deploys happen on Tuesdays.", "Money is kept in cents.", "Tabs are better.", "Lunch is at noon."):
         base.propose(text)

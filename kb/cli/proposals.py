@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from kb.cli import common
 from kb.cli.output import count, shorten, show, show_json, show_row, style, warn, width
 from kb.cli.save import show_saved
+from kb.curate.invisible import revealed
 from kb.errors import KbError
 
 TYPE_CHECKING = False
@@ -17,26 +18,32 @@ _SHOWN_FIELDS = (
     *("also_said", "structured_data", "metadata", "extra", "allow_secret", "reason"),
 )
 """Whatever approving would write must be in view."""
+_REPLACED_FIELDS = ("summary", "context", "severity", "paths", "forbid", "structured_data")
 
 
 def show_proposal(proposal: "dict[str, Any]", lead: str = "") -> None:
     action = {"change": "change", "retire": "retire"}.get(proposal["action"])
     what = f"{action} {proposal['target']}" if action else "new"
     scope = " [global]" * (proposal["namespace_id"] == "global")
-    heading = f"  {proposal['type']}, {what}, from {shorten(proposal['source'], 80)}"
+    heading = f"  {proposal['type']}, {what}, from {revealed(shorten(proposal['source'], 80))}"
     show(lead, style(proposal["id"], "cyan"), style(heading, "dim"), style(scope, "yellow"))
     if action == "change" and proposal["target_content"] != proposal["content"]:
-        for line in proposal["target_content"].splitlines():
+        for line in revealed(proposal["target_content"]).splitlines():
             show(style(f"- {line}", "red"))
-        for line in proposal["content"].splitlines():
+        for line in revealed(proposal["content"]).splitlines():
             show(style(f"+ {line}", "green"))
     else:
-        for line in proposal["content"].splitlines():
+        for line in revealed(proposal["content"]).splitlines():
             show(style("│ ", "dim"), style(line, "bold"))
-    for name in filter(proposal.get, _SHOWN_FIELDS):
-        value = proposal[name]
-        text = ", ".join(value) if isinstance(value, list) else value
-        _show_field(name, text if isinstance(text, str) else json.dumps(value, ensure_ascii=False))
+    target = _target(proposal)
+    if target and target["type"] != proposal["type"]:
+        _show_field("type", f"{proposal['type']} (replaces {target['type']})")
+    for name in _SHOWN_FIELDS:
+        new, old = proposal.get(name), target.get(name) if name in _REPLACED_FIELDS else None
+        if new and old and new != old:
+            _show_field(name, f"{_text(new)} (replaces {_text(old)})")
+        elif new or old:
+            _show_field(name, _text(new or old))
     if proposal.get("quotation"):
         _show_field("quotation", f"“{proposal['quotation']}”")
     labels = {"duplicate": "merges into", "conflict": "conflicts with", "similar": "similar to"}
@@ -44,12 +51,24 @@ def show_proposal(proposal: "dict[str, Any]", lead: str = "") -> None:
     if not neighbours and proposal["nearest"] and not action:
         neighbours = [("nearest", proposal["nearest"])]
     for label, memory in neighbours:
-        text = f"{memory['id']}  {shorten(memory['content'], width() - 32)}"
+        place = " [global]" * (memory["namespace_id"] == "global")
+        text = f"{memory['id']}{place}  {shorten(memory['content'], width() - 32 - len(place))}"
         show(style(f"  {label}: ", "yellow" if label == labels["conflict"] else "dim"), text)
 
 
+def _target(proposal: "dict[str, Any]") -> "dict[str, Any]":
+    """The memory that would be changed or retired, if it is on this branch."""
+    nearest = proposal["nearest"]
+    return nearest if nearest and nearest["id"] == proposal.get("target") else {}
+
+
+def _text(value: "Any") -> str:
+    text = ", ".join(value) if isinstance(value, list) else value
+    return text if isinstance(text, str) else json.dumps(value, ensure_ascii=False)
+
+
 def _show_field(name: str, text: str) -> None:
-    show(style(f"  {name}: ", "dim"), " ".join(text.split()))
+    show(style(f"  {name}: ", "dim"), " ".join(revealed(text).split()))
 
 
 def define_propose(parser: ArgumentParser) -> None:

@@ -58,7 +58,7 @@ def run_review(args: Namespace) -> None:
 
 def _decide(client: Client, proposal: "dict[str, Any]", commit: bool | None) -> str:
     choices = ["approve", *["edit", "type"] * (proposal["action"] != "retire")]
-    choices += [*["replace"] * (len(proposal["conflicts"]) == 1), "deny", "skip", "quit"]
+    choices += [*["replace"] * (len(_rivals(proposal)) == 1), "deny", "skip", "quit"]
     while True:
         choice = _choose(choices)
         try:
@@ -90,7 +90,13 @@ def _approve(client: Client, proposal: "dict[str, Any]", choice: str, commit: bo
         print("Approve as (Enter goes back): ", end="", flush=True)
         name = _read_line()
         return name and client.write("approve", type=name, **options)
-    return client.write("approve", supersedes=proposal["conflicts"] if choice == "replace" else None, **options)
+    return client.write("approve", supersedes=_rivals(proposal) if choice == "replace" else None, **options)
+
+
+def _rivals(proposal: "dict[str, Any]") -> list[str]:
+    """The memories that it contradicts and could supersede, which one of another scope cannot."""
+    others = (match["memory"] for match in proposal["matches"] if match["relation"] == "conflict")
+    return [memory["id"] for memory in others if memory["namespace_id"] == proposal["namespace_id"]]
 
 
 def _choose(choices: list[str]) -> str:

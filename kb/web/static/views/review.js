@@ -8,7 +8,7 @@ import { ask } from "../parts/dialog.js";
 import { drafts } from "../parts/drafts.js";
 import { field, typeSelect } from "../parts/fields.js";
 import { button, empty, note, typeBadge } from "../parts/layout.js";
-import { ACTIONS, proposalCards } from "../parts/proposal.js";
+import { ACTIONS, proposalCards, rivals } from "../parts/proposal.js";
 import { toast, toastWritten } from "../parts/toast.js";
 
 const MOST_LISTED = 200;
@@ -46,10 +46,9 @@ export function review() {
     const cards = proposal && (await proposalCards(proposal));
     if (!proposal || proposal.id !== selected || editor) return;
     shown = proposal;
-    const rival = proposal.action === "add" && proposal.conflicts.length > 0;
     const buttons = [
       button("Approve", "a", approve, "primary"),
-      rival && button("Supersede", "s", supersede),
+      rivals(proposal).length > 0 && button("Supersede", "s", supersede),
       proposal.action !== "retire" && button("Edit", "e", startEditing),
       button("Deny", "d", deny),
     ];
@@ -121,7 +120,7 @@ export function review() {
 
   const approved = (saved) => toastWritten(saved.outcome === "merged" ? "Approved and merged" : "Approved", saved);
   const supersede = () =>
-    shown?.conflicts.length && !editor && decide("approve", { supersedes: shown.conflicts }, approved);
+    shown && rivals(shown).length && !editor && decide("approve", { supersedes: rivals(shown) }, approved);
   const deny = () => decide("deny", {}, () => toast("Denied. It will not be proposed again."));
 
   async function approve() {
