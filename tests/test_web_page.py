@@ -178,6 +178,11 @@ def test_a_memorys_links_history_and_ageing(visit, project):
     expect(page.locator(".markdown")).to_have_text("The queue holds 20 jobs.")
 
 
+def test_a_memory_of_an_unknown_type_is_checked_as_it_is_edited(visit):
+    page = visit("edit?id=odd", MEMORIES | {"odd.md": "---\nid: odd\ntype: runbook\n---\nThe queue holds 50 jobs.\n"})
+    expect(region(page, "Duplicates and conflicts")).to_contain_text("20 jobs")
+
+
 def test_review_with_one_key_each(visit, project, base):
     page = visit("review")
     expect(page.get_by_text("Nothing to review")).to_be_visible()

@@ -81,7 +81,7 @@ function openEditor(element, title, id, types, stored) {
     fill(preview, await markdown(content, origin.path));
     const found = await call("similar", {
       content,
-      type,
+      type: types.some(({ name }) => name === type) ? type : null, // A file may have a type that kb does not know.
       severity,
       scope: scope(),
       paths: changes().paths ?? origin.paths,
