@@ -25,6 +25,8 @@ def find_folder(named: "str | os.PathLike[str] | None" = None, start: str | None
         candidate = os.path.join(folder, FOLDER_NAME)
         if os.path.lexists(os.path.join(candidate, "kb.toml")):
             return inside(candidate, top or folder)
+        if folder == top and os.path.basename(top) == FOLDER_NAME and os.path.isfile(os.path.join(top, "kb.toml")):
+            return top  # The folder is a submodule.
         if folder == top or folder == (folder := os.path.dirname(folder)):
             return None
 

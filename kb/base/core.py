@@ -18,6 +18,7 @@ from kb.model.times import parse_moment
 from kb.model.types import snake_case
 from kb.personal import global_folder
 from kb.store.entry import Entry
+from kb.store.fields import READERS
 from kb.store.namespace import GLOBAL, REPO, Namespace
 from kb.store.team import TeamSettings
 
@@ -28,8 +29,14 @@ _WAIT_FOR_SYNC = 1.0
 """How long a query waits for a large checkout to be read before it answers from what has been."""
 
 
-def as_list(value: str | Iterable[str] | None) -> list[str]:
-    return [value] if isinstance(value, str) else list(value or ())
+def as_list(value: str | os.PathLike[str] | Iterable[str] | None) -> list[str]:
+    return [os.fspath(item) for item in ([value] if isinstance(value, str | os.PathLike) else value or ())]
+
+
+def as_tags(value: str | Iterable[str] | None) -> list[str]:
+    """One text may hold several, as in a header."""
+    tags: list[str] = READERS["tags"](value) if isinstance(value, str) else as_list(value)
+    return tags
 
 
 class Core:
@@ -84,7 +91,10 @@ class Core:
 
     def _catch_up(self, patient: bool = False) -> None:
         """Take in every change made before now. Each operation starts with this; it costs about 0.1 ms."""
-        if self._syncing.acquire(timeout=-1 if patient or not self._loaded else _WAIT_FOR_SYNC):
+        while not (turn := self._syncing.acquire(timeout=_WAIT_FOR_SYNC)):
+            if self._loaded and not patient and any(ns.files.has_backlog for ns in self._namespaces.values()):
+                break
+        if turn:
             try:
                 if self._closed:
                     raise KbError("this KnowledgeBase is closed")
@@ -149,7 +159,7 @@ class Core:
             self._namespaces,
             scope and self._scope(scope),
             frozenset(map(self._existing_type, as_list(type))),
-            frozenset(unicodedata.normalize("NFC", tag).lstrip("#").casefold() for tag in as_list(tags)),
+            frozenset(unicodedata.normalize("NFC", tag).lstrip("#").casefold() for tag in as_tags(tags)),
             parse_moment(since).timestamp() if since else None,
             project,
             source_tool,
@@ -173,7 +183,7 @@ class Core:
 
     def _find(self, reference: str | Memory) -> Entry:
         """By id, by path, or by the start of an id. Never by likeness."""
-        text = reference.id if isinstance(reference, Memory) else reference
+        text = reference.id if isinstance(reference, Memory) else os.fspath(reference)
         catalogs = [namespace.catalog for namespace in self._namespaces.values()]
         if isinstance(reference, Memory) and reference.path and reference.namespace_id in self._namespaces:
             entry = self._namespaces[reference.namespace_id].catalog.by_path.get(reference.path)
@@ -184,6 +194,8 @@ class Core:
             for path in self._spellings_of_path(namespace, text):
                 if entry := namespace.catalog.by_path.get(path):
                     return entry
+        if not found and any(text in ns.lineage.by_id or ns.drafts.of(text) for ns in self._namespaces.values()):
+            raise NotFoundError(f"{text} has been forgotten; `kb restore {text}` brings it back")  # It is no prefix.
         found = found or [entry for entry in self._entries() if text and entry.id.startswith(text)]
         if len(found) == 1:
             return found[0]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
-from kb.base.core import as_list
+from kb.base.core import as_list, as_tags
 from kb.base.operations import operation
 from kb.base.transactions import Transactions, Written
 from kb.errors import InvalidInputError, KbError
@@ -51,10 +51,10 @@ class Editing(Transactions):
         """
         why = ChangeReason.require(reason)
         optional = {"summary": summary, "context": context, "severity": severity, "forbid": forbid}
-        lists = {"tags": tags, "paths": paths}
+        lists = {"tags": tags and as_tags(tags), "paths": paths}
         others = {"content": content, "type": type, "structured_data": structured_data, "allow_secret": allow_secret}
         changes: dict[str, Any] = {name: value or None for name, value in optional.items() if value is not None}
-        changes |= {name: as_list(value) for name, value in lists.items() if value is not None}
+        changes |= {name: as_list(value or None) for name, value in lists.items() if value is not None}
         changes |= {name: value for name, value in others.items() if value is not None}
         with self._editing(id, commit, why, version) as (change, memory):
             if content not in (None, memory.content):
@@ -110,6 +110,10 @@ class Editing(Transactions):
                 raise InvalidInputError(f"the id must stay {memory.id}, or the memory would lose its history")
             altered = {name: value for name, value in new.fields.items() if value != old.fields.get(name)}
             self._checked(memory, {name: value for name, value in altered.items() if name not in RELATIONS})
+            for relation in altered.keys() & set(RELATIONS):
+                for name in set(altered[relation]) - set(old.fields.get(relation, ())):
+                    if any(name in namespace.catalog.by_id for namespace in self._namespaces.values()):
+                        self._link_target(memory, relation, name)
             stamp = self._stamp(memory, why) if why or altered.keys() & set(_SUBSTANCE) else {}
             stamp |= {"allow_secret": True} if allow_secret else {}
             change.replace(memory, rewrite(data, stamp) if stamp else data)

@@ -10,9 +10,10 @@ from kb.store.namespace import Namespace
 
 def status_of(entry: Entry, namespaces: Mapping[str, Namespace]) -> str:
     """A memory is superseded for as long as another says so. A project's memory cannot retire a personal one."""
-    own = namespaces[entry.namespace].catalog.superseded
-    personal = namespaces["global"].catalog.superseded
-    return "superseded" if entry.id in own or entry.path in own or entry.id in personal else entry.status
+    superseded = (
+        namespaces[entry.namespace].catalog.supersedes(entry) or entry.id in namespaces["global"].catalog.superseded
+    )
+    return "superseded" if superseded else entry.status
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Filter:
             and (not self.scope or entry.namespace == self.scope)
             and (self.retired or status_of(entry, self.namespaces) not in RETIRED)
             and entry.id not in self.without
-            and (not self.tags or self.tags <= {tag.casefold() for tag in entry.tags})
+            and (not self.tags or self.tags <= {tag.lstrip("#").casefold() for tag in entry.tags})
             and (not self.project or entry.project == self.project)
             and (not self.source_tool or entry.source_tool == self.source_tool)
             and (not self.session_id or entry.session_id == self.session_id)

@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Self
 
@@ -18,7 +18,7 @@ _KEPT = 3
 
 
 class Past(Core):
-    def _as_of(self, at: str, searches: bool) -> Self:
+    def _as_of(self, at: str | datetime, searches: bool) -> Self:
         """This knowledge base as it was, with its clock turned back. Global memories are no part of the team's past."""
         if not self._home.repository:
             raise KbError("the folder is not in a git repository, so it has no past to look at")
@@ -54,8 +54,11 @@ def _moment(repository: Repository, point: str | float, head: str | None) -> tup
     return point, float(repository.text("log", "-1", "--no-show-signature", "--format=%ct", point))
 
 
-def point_in_time(namespace: Namespace, at: str) -> str | float:
+def point_in_time(namespace: Namespace, at: str | datetime) -> str | float:
     """A commit's hash, or a time in seconds. A revision wins over a date, and a bare date means the end of that day."""
+    if isinstance(at, datetime):
+        return at.timestamp()
+    at = str(at)
     failure: KbError = NotFoundError(f"{at!r} is not a date, and the folder is not in a git repository")
     if namespace.repository:
         try:

@@ -79,7 +79,7 @@ class Reading(Past):
         fast: bool = False,
         explain: bool = False,
         highlight: bool = False,
-        as_of: str | None = None,
+        as_of: str | datetime | None = None,
     ) -> builtins.list[Hit]:
         """Best first. `retired` takes in resolved and superseded memories; `fast` skips the encoder."""
         if not (query := clean_query(query)):
@@ -181,7 +181,7 @@ class Reading(Past):
         session_id: str | None = None,
         status: str | None = None,
         limit: int | None = None,
-        as_of: str | None = None,
+        as_of: str | datetime | None = None,
     ) -> builtins.list[Memory]:
         """Every memory of any status that passes the filters, the most recently updated first."""
         if limit is not None and limit < 1:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
-from kb.base.core import as_list
+from kb.base.core import as_list, as_tags
 from kb.base.matching import CONFLICT, DUPLICATE, SIMILAR, Match, Matching, ids_of
 from kb.base.operations import operation
 from kb.base.sources import fill_in_sources
 from kb.base.transactions import Written
 from kb.errors import InvalidInputError
-from kb.model.memory import Memory
+from kb.model.memory import Memory, storable
 from kb.model.times import now
 from kb.model.types import MemoryType
 from kb.store.namespace import GLOBAL, REPO
@@ -79,7 +79,7 @@ class Saving(Matching):
         """
         given = {
             "type": type,
-            "tags": tags and as_list(tags),
+            "tags": tags and as_tags(tags),
             "summary": summary,
             "context": context,
             "severity": severity,
@@ -98,15 +98,18 @@ class Saving(Matching):
         }
         original = content if isinstance(content, Memory) else Memory(content=content)
         memory = structs.replace(original, **{name: copy.copy(v) for name, v in given.items() if v is not None})
+        memory = storable(memory)
         self._catch_up()
-        if memory.version and id(original.origin) == id(self):
+        if memory.version and getattr(original.origin, "folder", None) == self.folder:
+            if scope not in (None, memory.namespace_id):
+                raise InvalidInputError(f"{memory.id} is stored in the scope {memory.namespace_id}; save its text anew")
             updated = self._update_from(memory, commit)
             return Saved(outcome=updated.outcome, memory=updated.memory, receipt=updated.receipt)
         memory.path = memory.version = None
         memory.type = self.settings.types.require(memory.type)
         memory.namespace_id = scope or self._default_scope(memory)
         memory = self._checked_as_new(memory)
-        fill_in_sources(memory, self._home.repository if self._home.name == REPO else None)
+        fill_in_sources(memory, self._home.project if self._home.name == REPO else None)
         with self._writing(memory.namespace_id, commit) as change:
             return self._admit(change, memory, merge=merge)
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from kb.model.memory import Memory
-from kb.store.git import Repository, caller_environment, without_credentials
+from kb.store.git import Repository, caller_environment, modified, without_credentials
 
 calling_tool: ContextVar[str] = ContextVar("calling_tool", default="python")
 
@@ -27,7 +27,7 @@ def fill_in_sources(memory: Memory, repository: Repository | None) -> None:
     if memory.source_repo:
         memory.source_repo = without_credentials(memory.source_repo)
     if repository:
-        origin = _origin(repository, os.stat(repository.common_dir / "config").st_mtime_ns)
+        origin = _origin(repository, modified(f"{repository.common_dir}/config"))
         memory.source_repo = memory.source_repo or origin
         name = origin.rstrip("/").replace(":", "/").rpartition("/")[2] if origin else _folder_name(repository)
         memory.project = memory.project or name.removesuffix(".git") or None
@@ -46,5 +46,5 @@ def _folder_name(repository: Repository) -> str:
 
 
 @lru_cache(8)
-def _origin(repository: Repository, config_stamp: int) -> str | None:
+def _origin(repository: Repository, config_stamp: object) -> str | None:
     return repository.origin()

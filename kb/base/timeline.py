@@ -1,6 +1,9 @@
 """A memory's past: showing it, and bringing a version back."""
 
+import re
 from contextlib import suppress
+from datetime import datetime
+from typing import TYPE_CHECKING
 
 from kb.base.editing import Editing
 from kb.base.operations import operation
@@ -13,11 +16,17 @@ from kb.personal import decode
 from kb.store import history
 from kb.store.entry import Entry, path_id
 from kb.store.namespace import Namespace
+from kb.store.reader import parse
+
+if TYPE_CHECKING:
+    from kb.store.change import Change
+
+_USAGE_LINE = re.compile(r"^usage_count:.*\n", re.MULTILINE)
 
 
 class History(Editing):
     @operation
-    def get(self, id: str | Memory, *, at: str | None = None, number: int | None = None) -> Memory:
+    def get(self, id: str | Memory, *, at: str | datetime | None = None, number: int | None = None) -> Memory:
         """A memory by id, id prefix or path: as it is, `at` a revision or date, or by its version `number`."""
         self._catch_up()
         if at or number is not None:
@@ -41,29 +50,47 @@ class History(Editing):
         self,
         id: str | Memory,
         *,
-        at: str | None = None,
+        at: str | datetime | None = None,
         number: int | None = None,
         allow_secret: bool = False,
         commit: bool | None = None,
     ) -> Written:
         """Bring back a forgotten memory, or the chosen version of any memory; by default the one before this."""
-        from kb.store.writer import encode_like, rewrite
+        from kb.store.writer import encode_like, is_editable, rewrite
 
         self._catch_up()
+        if copy := self._forgotten_copy(id):
+            with self._writing(copy.memory.namespace_id, commit) as change:
+                return self._restored(change, change.create(copy.memory, rewrite(copy.data, {"id": copy.memory.id})))
         with self._writing(self._trace(id)[0].name, commit) as change:
             namespace, name, entry = self._trace(id)
             wanted = self._revision(namespace, name, entry, at, number)
-            data = rewrite(wanted.data, {"id": name, **({"allow_secret": True} if allow_secret else {})})
-            if entry:
-                memory = self._memory(entry)
-                # The team's count belongs to no one version.
-                data = rewrite(data, {"usage_count": entry.usage_count}) if entry.usage_count else data
-                old = change.read(memory)
-                if not change.replace(memory, encode_like(old, decode(data))):
-                    return Written(outcome="unchanged", memory=memory, receipt=change.receipt)
-            restored = self._reread(change, entry.path if entry else change.create(wanted.memory, data))
-            change.describe("Restore", restored)
-            return Written(outcome="restored", memory=restored, receipt=change.receipt)
+            data, present = wanted.data, entry and self._memory(entry)
+            if is_editable(parse(data, "")):
+                data = rewrite(data, {"id": name} | ({"allow_secret": True} if allow_secret else {}))
+                if entry and present:
+                    # The team's count belongs to no one version.
+                    data = rewrite(data, {"usage_count": entry.usage_count}) if entry.usage_count else data
+                    data = encode_like(change.read(present), decode(data))
+            if not present:
+                return self._restored(change, change.create(wanted.memory, data))
+            if change.replace(present, data):
+                return self._restored(change, present.path)
+            return Written(outcome="unchanged", memory=present, receipt=change.receipt)
+
+    def _restored(self, change: "Change", path: str | None) -> Written:
+        memory = self._reread(change, path)
+        change.describe("Restore", memory)
+        return Written(outcome="restored", memory=memory, receipt=change.receipt)
+
+    def _forgotten_copy(self, reference: str | Memory) -> Revision | None:
+        """A removed file whose id another still has. It can be named only by its path, and comes back with a new id."""
+        for namespace in self._namespaces.values() if isinstance(reference, str) else ():
+            for path in self._spellings_of_path(namespace, str(reference)):
+                last = None if path in namespace.catalog.by_path else history.last_at(namespace, path)
+                if last and last.deleted and parse(last.data, "").fields.get("id") in namespace.catalog.by_id:
+                    return last
+        return None
 
     def _trace(self, reference: str | Memory) -> tuple[Namespace, str, Entry | None]:
         """The namespace and id of a memory, and its entry unless it has been forgotten."""
@@ -84,7 +111,7 @@ class History(Editing):
         return *found[0], None
 
     def _revision(
-        self, namespace: Namespace, id: str, entry: Entry | None, at: str | None, number: int | None
+        self, namespace: Namespace, id: str, entry: Entry | None, at: str | datetime | None, number: int | None
     ) -> Revision:
         revisions = history.revisions(namespace, id, entry)
         if number is not None:
@@ -93,15 +120,24 @@ class History(Editing):
             return revisions[number - 1]
         if at:
             earlier = self._revisions_until(namespace, id, revisions, at)
+            if not earlier and revisions and revisions[0].partial:
+                raise NotFoundError(
+                    "this clone is shallow and does not reach back that far; try `git fetch --unshallow`"
+                )
             if not earlier or earlier[-1].deleted:
                 raise NotFoundError(f"{id} did not exist at {at}")
             return earlier[-1]
-        candidates = [r for r in revisions if not entry or r.text != revisions[-1].text]
+        texts = [_USAGE_LINE.sub("", revision.text, 1) for revision in revisions]
+        candidates = [
+            revision for revision, text in zip(revisions, texts, strict=True) if not entry or text != texts[-1]
+        ]
         if not candidates:
             raise NotFoundError(f"{id} has no earlier version")
         return candidates[-1]
 
-    def _revisions_until(self, namespace: Namespace, id: str, revisions: list[Revision], at: str) -> list[Revision]:
+    def _revisions_until(
+        self, namespace: Namespace, id: str, revisions: list[Revision], at: str | datetime
+    ) -> list[Revision]:
         point = point_in_time(namespace, at)
         if isinstance(point, float):
             return [revision for revision in revisions if revision.date.timestamp() <= point]

@@ -1,6 +1,7 @@
 """Opening, joining and committing changes."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -51,6 +52,8 @@ class Batch:
     commit: bool | None
     changes: "dict[str, Change]" = field(default_factory=dict)
     """By scope: each namespace has a commit of its own."""
+    turn: "threading.RLock" = field(default_factory=threading.RLock)
+    """Threads that were handed the batch with their context, as by `asyncio.to_thread`, take turns."""
     endings: ExitStack = field(default_factory=ExitStack)
 
 
@@ -81,7 +84,7 @@ class Transactions(Reading):
         if self._scope(scope) not in self._namespaces:
             raise no_folder()
         namespace = self._namespaces[scope]
-        with self.batch() as batch:
+        with self.batch() as batch, batch.turn:
             if scope not in batch.changes:
                 if not self._loaded or not namespace.repository:
                     self._catch_up(patient=True)  # The lock's place depends on whether there is a repository.

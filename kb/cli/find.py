@@ -115,7 +115,11 @@ def run_list(args: Namespace) -> None:
         show_json(memories)
         return
     if not memories:
-        warn("no memories; `kb save TEXT` adds one" if not any(common.filters(args).values()) else "no memory matches")
+        warn(
+            "no memories; `kb save TEXT` adds one"
+            if not any([*common.filters(args).values(), args.status, args.as_of])
+            else "no memory matches"
+        )
     for memory in memories:
         show_row(memory)
 

@@ -7,10 +7,16 @@ from kb.cli import common
 from kb.cli.output import count, score_parts, shorten, show, show_json, show_receipt, show_row, style, warn
 
 
+def tokens(text: str) -> int:
+    return int(text[:-1]) * 1000 if text[-1:] in ("k", "K") else int(text)
+
+
 def define_context(parser: ArgumentParser) -> None:
     common.add_words(parser, "TASK", "what the agent is about to do")
-    parser.add_argument("--budget", type=int, metavar="TOKENS", help="default: by the size of the task")
-    parser.add_argument("--window", type=int, metavar="TOKENS", help="the model's window; a small one gets denser text")
+    parser.add_argument("--budget", type=tokens, metavar="TOKENS", help="default: by the size of the task")
+    parser.add_argument(
+        "--window", type=tokens, metavar="TOKENS", help="the model's window; a small one gets denser text"
+    )
     parser.add_argument("--path", action="append", default=[], metavar="FILE", help="add the memories for this file")
     common.add_scope(parser, "only the project's memories, or only your own")
     parser.add_argument("--session", metavar="ID", help="leave out what this conversation has been given")

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from datetime import datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
-from msgspec import Struct, field, to_builtins
+from msgspec import Struct, field, json, structs, to_builtins
 
 from kb.errors import InvalidInputError
 from kb.model.times import now
@@ -205,6 +205,25 @@ class Revision(Struct):
         plain = {name: getattr(self, name) for name in ("commit", "date", "author", "reason", "content", "text")}
         flags = {name: True for name in ("deleted", "partial") if getattr(self, name)}
         return {**to_builtins(plain), "path": self.memory.path, **flags}
+
+
+def storable(memory: Memory) -> Memory:
+    """With the values that Python code naturally passes (paths, models, tuples, local times) as a file holds them."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if hasattr(value, "as_dict"):
+            return value.as_dict()
+        raise InvalidInputError(f"a memory cannot hold a value of the type {type(value).__name__}")
+
+    names = ("tags", "paths", "source_file", "metadata", "structured_data")
+    try:
+        values = json.decode(json.encode({name: getattr(memory, name) for name in names}, enc_hook=plain))
+    except (TypeError, UnicodeEncodeError, RecursionError) as error:
+        raise InvalidInputError(f"a value cannot be written to a file: {error}") from None
+    times = {name: getattr(memory, name).astimezone(UTC) for name in ("created_at", "updated_at")}
+    return structs.replace(memory, **values, **times)
 
 
 def strings_in(value: Any) -> Iterator[str]:

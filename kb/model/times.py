@@ -33,9 +33,13 @@ def parse_moment(value: str | datetime) -> datetime:
     """A time, or a span before now such as `7d`. A `datetime` without a zone is local, as in the rest of Python."""
     if isinstance(value, datetime):
         return value.astimezone(UTC)
+    value = str(value)  # It may be a `date`.
     if ago := _AGO.fullmatch(value.strip().lower()):
         return now() - timedelta(hours=min(int(ago[1]) * _HOURS[ago[2][0]], 1000 * _HOURS["y"]))
-    return parse_time(value)
+    try:
+        return parse_time(value)
+    except InvalidInputError as error:
+        raise InvalidInputError(f"{error}, or give a span such as 12h, 7d, 4w or 1y") from None
 
 
 def _parse(text: str) -> datetime:

@@ -49,6 +49,18 @@ class Catalog:
         entry = self.by_path.get(name) or self._by_name[1].get(name.casefold().removesuffix(".md"))
         return (entry,) if entry else ()
 
+    def supersedes(self, entry: Entry) -> bool:
+        """Whether some memory here names this one in its `supersedes`: by id, or else by path or wikilink."""
+        if not self.superseded:
+            return False
+        if entry.id in self.superseded:
+            return True
+        stem = entry.path.rpartition(".")[0]
+        names = (entry.path, stem, stem.rpartition("/")[2])
+        return any(
+            name in self.superseded and name not in self.by_id and name not in entry.supersedes for name in names
+        )
+
     def problems(self) -> list[Problem]:
         found = [problem for entry in self.entries() for problem in entry.problems]
         for sharing in list(self.by_id.values()):

@@ -1,33 +1,24 @@
 """Writing to one folder: under its lock, with nothing lost, ending in one commit."""
 
 import os
-import re
-import time
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from kb.environment import COMMITTING
 from kb.errors import ChangedError, KbError, SecretError
-from kb.model.memory import Memory
-from kb.store import commits
+from kb.model.memory import Memory, strings_in
+from kb.store import commits, preserving
 from kb.store.commits import Receipt
-from kb.store.drafts import Draft
 from kb.store.entry import read_file
 from kb.store.files import write_atomically
-from kb.store.git import GitError, caller_environment
+from kb.store.lock import WriteLock
 from kb.store.namespace import GLOBAL, Namespace
-from kb.store.reader import MAX_FILE_BYTES, blob_hash, parse
+from kb.store.naming import names_for
+from kb.store.reader import TOO_LARGE, blob_hash, parse
 from kb.store.setup import start_personal_repository
-from kb.store.writer import render, rewrite, stored_fields
+from kb.store.writer import is_editable, render, rewrite, stored_fields
 
-LOCK_SECONDS = 120
 _DRAFT_NAME = ".kb-write.tmp"
-_SLUG_BYTES = 48
 
 
 class Change:
@@ -45,18 +36,11 @@ class Change:
         self._subjects: list[str] = []
         self._written: dict[str, bool] = {}
         """Each path, and whether it is to be committed."""
+        self._left: set[str] = set()
+        """The earlier paths of files that were renamed by hand."""
         self._only_new_names = True
         self._safe: set[tuple[str, str | None]] = set()
-        if COMMITTING in caller_environment.get():
-            raise KbError("kb cannot write from a git hook of its own commit")
-        try:
-            namespace.state_folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self._lock = FileLock(namespace.state_folder / "write.lock")
-            self._lock.acquire(LOCK_SECONDS, poll_interval=0.005)
-        except Timeout:
-            raise KbError(f"another kb has been writing to {namespace.root} for two minutes; try again") from None
-        except OSError as error:
-            raise KbError(f"cannot take the write lock in {namespace.state_folder}: {error.strerror}") from None
+        self._lock = WriteLock(namespace)
 
     def describe(self, verb: str, memory: Memory) -> None:
         """Add a line to the commit message. A memory that is allowed a secret is named by its id alone."""
@@ -89,7 +73,7 @@ class Change:
     def replace(self, memory: Memory, data: bytes) -> bool:
         """Give a stored memory's file these bytes, and store its id."""
         assert memory.path
-        if "id" not in parse(data, "").fields:
+        if "id" not in (parsed := parse(data, "")).fields and is_editable(parsed):
             data = rewrite(data, {"id": memory.id})
         if data == self.read(memory):
             return False
@@ -100,11 +84,13 @@ class Change:
 
     def remove(self, memory: Memory) -> None:
         assert memory.path
+        was_held = preserving.is_held(self.namespace, memory)
         self.preserve([memory])
         data = self.read(memory)
         try:
-            if not self.may_commit or not self.namespace.repository or self.namespace.repository.obstacle():
-                self.namespace.drafts.keep(Draft(memory.id, memory.path, data, time.time(), deleted=True))
+            repository = self.namespace.repository
+            if not (self.may_commit and was_held and repository and not repository.obstacle()):
+                preserving.keep(self.namespace, memory, data, deleted=True)
             self._locate(memory.path).unlink()
         except OSError as error:
             raise KbError(f"cannot remove {memory.path}: {error.strerror}") from None
@@ -116,39 +102,27 @@ class Change:
             # The content goes first, so that the line in the message is one of the user's own.
             self._refuse_secrets(parsed.fields["content"])
             self._refuse_secrets(parsed.text.removesuffix(parsed.fields["content"] + "\n"))
+            # In the header, YAML's escapes can hide the quotes around a key.
+            self._refuse_secrets("\n".join(strings_in({**parsed.fields, "content": None})))
 
     def preserve(self, memories: Iterable[Memory]) -> None:
         """Keep the versions that git does not hold: in a commit of their own if possible, else as drafts."""
-        namespace, repository = self.namespace, self.namespace.repository
         self._only_new_names = False
-        files = {namespace.prefix + str(m.path): m for m in memories if (str(m.path), m.version) not in self._safe}
+        files = {str(m.path): (m, self.read(m)) for m in memories if (str(m.path), m.version) not in self._safe}
         if not files:
             return
-        states = dict.fromkeys(files, "??")
-        with suppress(GitError):
-            states = commits.status(repository, files) if repository else states
-        unsaved = {path: self.read(files[path]) for path in states}
+        former = [old for memory, _ in files.values() if (old := preserving.moved_from(self.namespace, memory))]
+        committable = {
+            path
+            for path, (_, data) in files.items()
+            if self.may_commit and path not in self._written and parse(data, "").usable and not self._fails_check(data)
+        }
         try:
-            for path, letters in states.items():
-                if repository and letters in ("MM", "AM"):  # The staged version is neither HEAD's nor the file's.
-                    for data in repository.blobs([f":0:{path}"], MAX_FILE_BYTES).values():
-                        self._keep(files[path], data, seconds_earlier=0.001)
-            fit = [
-                path
-                for path, data in unsaved.items()
-                if files[path].path not in self._written and parse(data, "").usable and not self._fails_check(data)
-            ]
-            if repository and self.may_commit and fit:
-                subject = (
-                    f"Keep a hand edit of {fit[0]}" if len(fit) == 1 else f"Keep hand edits of {len(fit)} memories"
-                )
-                if commits.commit(repository, fit, subject).committed:
-                    unsaved = {path: data for path, data in unsaved.items() if path not in fit}
-            for path, data in unsaved.items():
-                self._keep(files[path], data)
+            preserving.preserve(self.namespace, files, committable)
         except OSError as error:
             raise KbError(f"cannot keep a copy of the present version, so it stays: {error.strerror}") from None
-        self._safe.update((str(memory.path), memory.version) for memory in files.values())
+        self._left.update(former if self.may_commit else ())
+        self._safe.update((path, memory.version) for path, (memory, _) in files.items())
 
     def finish(self) -> None:
         try:
@@ -162,6 +136,7 @@ class Change:
                 outcome = Receipt(note="committing is turned off")
             else:
                 reason = next(iter(self.reasons)) if len(self.reasons) == 1 else None
+                paths += [self.namespace.prefix + path for path in self._left]
                 outcome = commits.commit(repository, paths, self._message(), reason, self._only_new_names)
             for name in outcome.__struct_fields__:
                 setattr(self.receipt, name, getattr(outcome, name))
@@ -185,17 +160,15 @@ class Change:
     def _holds_secret(self, text: str) -> bool:
         return self._fails_check(text[:2000].encode(errors="replace"))
 
-    def _keep(self, memory: Memory, data: bytes, seconds_earlier: float = 0) -> None:
-        written = self._locate(str(memory.path)).stat().st_mtime - seconds_earlier
-        self.namespace.drafts.keep(Draft(memory.id, str(memory.path), data, written))
-
     def read(self, memory: Memory) -> bytes:
         """The file's bytes, provided that they are still the ones that the memory was read from."""
         try:
             data = read_file(self._locate(str(memory.path)))[0]
         except OSError as error:
             raise ChangedError(f"{memory.path} can no longer be read: {error.strerror}") from None
-        if data is None or blob_hash(data) != memory.version:
+        if data is None:
+            raise KbError(f"{memory.path}: {TOO_LARGE}, and kb leaves it alone")
+        if blob_hash(data) != memory.version:
             raise ChangedError(f"{memory.path} has changed since it was read, so it was left as it is")
         return data
 
@@ -222,19 +195,6 @@ class Change:
         return location
 
     def _free_path(self, memory: Memory) -> str:
-        """Part of the id is in the name, so that two branches which save alike do not collide."""
-        folder = re.sub(r"\W", "_", memory.type)[:64] or "fact"
-        slug = "" if self._holds_secret(memory.title) else _slug(memory.title)
-        suffix = _slug(memory.id)[:4]
-        while True:
-            path = f"{folder}/{'-'.join(filter(None, [slug, suffix])) or 'memory'}.md"
-            if not os.path.lexists(self._locate(path)) and path not in self.namespace.lineage.at_path:
-                return path
-            suffix = os.urandom(3).hex()
-
-
-def _slug(title: str) -> str:
-    plain = "".join(c for c in unicodedata.normalize("NFKD", title[:200].lower()) if not "\u0300" <= c <= "\u036f")
-    slug = "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", plain)))
-    cut = slug.encode()[:_SLUG_BYTES].decode(errors="ignore")
-    return cut if cut == slug else cut.rpartition("-")[0] or cut
+        names = names_for(memory, "" if self._holds_secret(memory.title) else memory.title)
+        used = self.namespace.lineage.at_path
+        return next(path for path in names if path not in used and not os.path.lexists(self._locate(path)))

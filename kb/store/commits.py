@@ -12,7 +12,8 @@ from msgspec import Struct
 from kb.environment import COMMITTING
 from kb.errors import KbError
 from kb.model.times import format_time
-from kb.store.git import GitError, Repository, literal, run_git
+from kb.notices import notify
+from kb.store.git import GitError, Repository, literal, modified, run_git
 
 REASON_TRAILER = "Change-Reason"
 TIME_TRAILER = "Changed-At"
@@ -53,13 +54,17 @@ def commit(
         if obstacle := repository.obstacle():
             return Receipt(note=obstacle)
         changed = dict.fromkeys(paths, "??") if new else status(repository, paths)
-        if "!!" in changed.values():
-            return Receipt(note=_IGNORED)
+        ignored = [path for path, letters in changed.items() if letters == "!!"]
+        changed = {path: letters for path, letters in changed.items() if letters != "!!"}
         if not changed:
-            return Receipt(note="git already holds this version")
+            return Receipt(note=_IGNORED if ignored else "git sees no change to the file")
+        if ignored:
+            notify(f"not committed, because git ignores it: {', '.join(ignored[:5])}")
         untracked = [path for path, letters in changed.items() if letters == "??"]
+        is_sparse = (repository.git_dir / "info" / "sparse-checkout").exists()
         if untracked:
-            _run_on(repository, untracked, "add", "--intent-to-add")
+            _run_on(repository, untracked, "add", "--intent-to-add", *["--sparse"] * is_sparse)
+        before = _stamps(repository, changed)
         trailers = [f"{REASON_TRAILER}: {reason}"] * bool(reason)
         trailers.append(f"{TIME_TRAILER}: {format_time(datetime.now(UTC))}")
         messages = ("-m", message, "-m", "\n".join(trailers))
@@ -69,7 +74,15 @@ def commit(
             with suppress(GitError):
                 _run_on(repository, untracked, "rm", "--cached", "--quiet", "--force", "--ignore-unmatch")
         return Receipt(note=_explain(str(error)))
+    if _stamps(repository, changed) != before:
+        # A hook has reformatted the files in git's temporary index. The real one still has them as they were.
+        with suppress(GitError):
+            _run_on(repository, changed, "reset", "--quiet")
     return _receipt(repository, summary)
+
+
+def _stamps(repository: Repository, paths: Collection[str]) -> list[object]:
+    return [modified(f"{repository.top}/{path}") for path in paths]
 
 
 def _receipt(repository: Repository, summary: bytes) -> Receipt:
@@ -107,6 +120,6 @@ def _explain(output: str) -> str:
         return _IGNORED
     if "user.email" in output or "empty ident" in output:
         return "git has no identity; set user.name and user.email"
-    lines = [line.strip() for line in output.splitlines() if line.strip()]
+    lines = [line.strip() for line in output.splitlines() if line.strip() and not line.startswith("hint:")]
     cause = next((line for line in lines if line.startswith(("fatal:", "error:", "git cannot"))), None)
     return (cause or f"a git hook refused it{': ' + lines[-1] if lines else ''}")[:200]

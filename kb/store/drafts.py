@@ -17,6 +17,8 @@ class Draft(Struct):
     time: float
     """When this version was written."""
     deleted: bool = False
+    root: str | None = None
+    """The folder that it was taken from, since worktrees share their drafts."""
 
 
 class Drafts:
@@ -37,7 +39,7 @@ class Drafts:
         return [_read(max(paths)) for folder in self._folder.glob("*") if (paths := list(folder.glob("*.json")))]
 
     def _folder_of(self, id: str) -> Path:
-        return self._folder / hashlib.sha256(id.encode()).hexdigest()[:20]
+        return self._folder / hashlib.sha256(id.encode(errors="replace")).hexdigest()[:20]
 
 
 def _read(path: Path) -> Draft:

@@ -73,6 +73,11 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
 _COPIED = Entry.__struct_fields__[Entry.__struct_fields__.index("tags") :]
 
 
+def is_text(path: str) -> bool:
+    """False for a name whose bytes are not UTF-8."""
+    return path.isascii() or path.encode(errors="replace").decode() == path
+
+
 def path_id(namespace: str, path: str) -> str:
     """The id of a file that states none."""
     return id_from(hashlib.sha256(f"{namespace}:{unicodedata.normalize('NFC', path)}".encode()).digest())
@@ -108,7 +113,7 @@ def read_entry(root: Path, namespace: str, path: str, known: Entry | None) -> En
         return known
     if data is None:
         parsed.refuse(1, "too-large", TOO_LARGE)
-    elif shown != path:
+    elif not is_text(path):
         parsed.refuse(1, "encoding", "the file's name is not UTF-8; rename it")
     else:
         parsed = parse(data, path)

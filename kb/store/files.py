@@ -18,8 +18,8 @@ def write_atomically(
 
     A caller that holds a lock can name the `draft`, so that the next write clears away what a crash has left.
     """
-    path.parent.mkdir(parents=True, exist_ok=True)
     draft = draft or path.with_name(f".kb-{os.urandom(6).hex()}.tmp")
+    draft.parent.mkdir(parents=True, exist_ok=True)
     draft.unlink(missing_ok=True)
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -30,6 +30,19 @@ def write_atomically(
             draft.chmod(stat.S_IMODE(path.stat().st_mode))
         if last_check:
             last_check()
-        draft.replace(path)
+        for attempts_left in (2, 1, 0):
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)  # A checkout removes the folders that it empties.
+                for tries_left in (2, 1, 0):
+            try:
+                return os.replace(draft, path)
+            except FileNotFoundError:
+                if not tries_left:
+                    raise
+                path.parent.mkdir(parents=True, exist_ok=True)  # A checkout removes the folders that it empties.
+                return
+            except (FileNotFoundError, FileExistsError):
+                if not attempts_left:
+                    raise
     finally:
         draft.unlink(missing_ok=True)

@@ -26,6 +26,8 @@ class FolderCatalog(Catalog):
         super().__init__(namespace, listener)
         self.root = root
         self.sync = FolderSync(root)
+        self.has_backlog = False
+        """Whether so many files are being read, as after a checkout, that a query should not wait for them all."""
         self._cache = cache
         self._announced: set[str] = set()
         self._cached: dict[str, Entry] | None = None
@@ -48,6 +50,7 @@ class FolderCatalog(Catalog):
             self._cached = self._load_cache()
         try:
             plan = self.sync.plan(announced, for_query)
+            self.has_backlog = len(plan.stale) > _BATCH
             if EVERYTHING in plan.touched or SETTINGS_NAME in plan.touched:
                 self._read_settings()
             if self._cached:
@@ -61,6 +64,8 @@ class FolderCatalog(Catalog):
         except BaseException:
             self.announce(EVERYTHING)
             raise
+        finally:
+            self.has_backlog = False
         self._cached = {}
 
     def _load_cache(self) -> dict[str, Entry]:

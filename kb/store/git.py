@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
@@ -99,7 +100,7 @@ class Repository:
         head = _read(f"{self.git_dir}/HEAD")
         target = _read(f"{self.common_dir}/{head[5:]}") if head.startswith("ref: ") else head
         tables = () if target else (f"{self.common_dir}/packed-refs", f"{self.common_dir}/reftable/tables.list")
-        return target, head, *map(_modified, (f"{self.common_dir}/shallow", *tables))
+        return target, head, *map(modified, (f"{self.common_dir}/shallow", *tables))
 
     def head(self) -> str | None:
         """None before the first commit."""
@@ -133,7 +134,7 @@ class Repository:
         files = [f"{self.common_dir}/{name}" for name in names] + [f"{self.git_dir}/{plain[1]}"]
         if plain[1] != "HEAD" and (plain[1].endswith("HEAD") or os.path.isdir(files[-2])):  # It points at another ref.
             return _rev_parse.__wrapped__(self, revision, ())
-        commit = _rev_parse(self, revision, (self.head_stamp(), *map(_modified, files)))
+        commit = _rev_parse(self, revision, (self.head_stamp(), *map(modified, files)))
         # A missing object can arrive without any ref changing.
         return commit or (_rev_parse.__wrapped__(self, revision, ()) if _HEX.fullmatch(plain[1]) else None)
 
@@ -146,6 +147,15 @@ class Repository:
             if (self.git_dir / name).exists():
                 return f"{operation} is under way"
         return None if self.branch() else "HEAD is detached"
+
+    def renamed_from(self, path: str) -> str | None:
+        """Where a file was before its last move."""
+        with suppress(GitError):
+            log = self.run(
+                "log", "-1", "--follow", "--diff-filter=R", "--name-status", "--format=", "-z", "--", literal(path)
+            )
+            return os.fsdecode(log.split(b"\0")[1]) if log.strip() else None
+        return None
 
     def blobs(self, names: Iterable[str], max_bytes: int) -> dict[str, bytes]:
         """The contents of these objects, without those that are missing or too large."""
@@ -163,6 +173,24 @@ class Repository:
         for name, size in fitting.items():
             contents[name] = output[offset + 1 : offset + 1 + size]
             offset += size + 2
+        return contents
+
+    def files(self, paths: Mapping[str, str], max_bytes: int) -> dict[str, bytes]:
+        """`blobs`, as a checkout would write each to its path. A filter such as git-crypt stores other bytes."""
+        contents = self.blobs(paths, max_bytes)
+        asked = b"".join(os.fsencode(path) + b"\0" for path in {paths[name] for name in contents})
+        answers = (
+            self.run("check-attr", "-z", "--stdin", "filter", "working-tree-encoding", input=asked) if asked else b""
+        )
+        fields = os.fsdecode(answers).split("\0")
+        filtered = {
+            path
+            for path, value in zip(fields[::3], fields[2::3], strict=False)
+            if value not in ("unspecified", "unset")
+        }
+        for name in contents:
+            if paths[name] in filtered:
+                contents[name] = self.run("cat-file", "--filters", f"--path={paths[name]}", name)
         return contents
 
     def origin(self) -> str | None:
@@ -198,7 +226,7 @@ def _read(path: str | Path) -> str:
         return ""
 
 
-def _modified(path: str) -> tuple[int, int] | None:
+def modified(path: str) -> tuple[int, int] | None:
     """Git replaces these files, so the inode tells apart two changes in one tick of the clock."""
     try:
         status = os.stat(path)

@@ -8,7 +8,7 @@ from functools import partial
 from indexer.cache import Cache
 from indexer.scan import is_markdown
 from kb.store.catalog import Catalog
-from kb.store.entry import Entry, body_hash, path_id
+from kb.store.entry import Entry, body_hash, is_text, path_id
 from kb.store.git import GitError, Repository, literal
 from kb.store.lineage import LOG_OPTIONS, Commit, Facts, FileChange, Lineage, Step, alike, parse_log
 from kb.store.packing import Packer
@@ -94,22 +94,23 @@ class GitLog:
 
     def _facts(self, changes: Iterable[FileChange]) -> dict[str, Facts]:
         facts: dict[str, Facts] = {}
-        wanted: set[str] = set()
+        wanted: dict[str, str] = {}
         for change in changes:
             entry = self._catalog.by_path.get(change.path)
             if entry and entry.version == change.blob:
                 facts[change.blob] = facts_of(entry)
             elif change.status != "D":
-                wanted.add(change.blob)
+                wanted[change.blob] = self.prefix + change.path
             if change.status == "R":
-                wanted.add(change.old_blob)
-        wanted -= facts.keys()
-        for key, data in self._cache.get("blobs", [name.encode() for name in wanted]).items():
+                wanted[change.old_blob] = self.prefix + change.old_path
+        for key, data in self._cache.get("blobs", [name.encode() for name in wanted.keys() - facts.keys()]).items():
             if cached := _FACTS.unpack(data):
                 facts[key.decode()] = cached
-        unread = list(wanted - facts.keys())
+        unread = list(wanted.keys() - facts.keys())
         for start in range(0, len(unread), _BLOB_BATCH):
-            blobs = self.repository.blobs(unread[start : start + _BLOB_BATCH], MAX_FILE_BYTES)
+            blobs = self.repository.files(
+                {name: wanted[name] for name in unread[start : start + _BLOB_BATCH]}, MAX_FILE_BYTES
+            )
             parsed = {name: parse(data, "") for name, data in blobs.items()}
             found = {name: Facts(file.fields.get("id"), body_hash(file)) for name, file in parsed.items()}
             self._cache.put("blobs", {name.encode(): _FACTS.pack(fact) for name, fact in found.items()})
@@ -119,7 +120,9 @@ class GitLog:
     def _without_false_renames(self, changes: list[FileChange], facts: dict[str, Facts]) -> Iterator[FileChange]:
         renames = [c for c in changes if c.status == "R" and facts[c.blob] != facts[c.old_blob]]
         unsure = [c for c in renames if not (facts[c.blob].id and facts[c.old_blob].id)]
-        blobs = self.repository.blobs((blob for c in unsure for blob in (c.blob, c.old_blob)), MAX_FILE_BYTES)
+        blobs = self.repository.files(
+            {blob: self.prefix + c.path for c in unsure for blob in (c.blob, c.old_blob)}, MAX_FILE_BYTES
+        )
         bodies = {name: parse(data, "").fields["content"] for name, data in blobs.items()}
         false = {c for c in renames if facts[c.blob].id != facts[c.old_blob].id} - set(unsure)
         false |= {c for c in unsure if not alike(bodies.get(c.old_blob, ""), bodies.get(c.blob, ""))}
@@ -132,7 +135,7 @@ class GitLog:
 
 
 def _is_memory(change: FileChange) -> bool:
-    return is_markdown(change.path) and change.path.isprintable()
+    return is_markdown(change.path) and is_text(change.path)
 
 
 def facts_of(entry: Entry) -> Facts:

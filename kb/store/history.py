@@ -1,11 +1,12 @@
 """A memory's versions: those in git, those preserved in local state, and the file as it is now."""
 
+import os
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from kb.errors import InvalidInputError
-from kb.model.memory import ChangeReason, Memory, Revision
+from kb.model.memory import ChangeReason, Memory, Revision, new_id
 from kb.store.entry import Entry, make_entry, path_id, read_file
 from kb.store.gitlog import line_of
 from kb.store.lineage import Lineage, Step
@@ -22,6 +23,8 @@ def revisions(namespace: Namespace, id: str, entry: Entry | None) -> list[Revisi
     in_git = {revision.text for revision in found}
     names = {id, *(path_id(namespace.name, step.path) for step in line if not step.facts.id)}
     for draft in (draft for name in sorted(names) for draft in namespace.drafts.of(name)):
+        if draft.root not in (None, str(namespace.root)) and os.path.isdir(str(draft.root)):
+            continue  # It belongs to another worktree, for as long as that exists.
         revision = _revision(namespace, id, draft.path, draft.data, draft.time)
         revision.deleted = draft.deleted
         if draft.deleted or revision.text not in in_git:
@@ -50,7 +53,7 @@ def revisions(namespace: Namespace, id: str, entry: Entry | None) -> list[Revisi
 def committed(namespace: Namespace, lineage: Lineage, line: list[Step], id: str) -> list[Revision]:
     if not namespace.repository:
         return []
-    blobs = namespace.repository.blobs((step.blob for step in line), MAX_FILE_BYTES)
+    blobs = namespace.repository.files({step.blob: namespace.prefix + step.path for step in line}, MAX_FILE_BYTES)
     found = []
     for step in line:
         if step.blob in blobs:
@@ -62,6 +65,13 @@ def committed(namespace: Namespace, lineage: Lineage, line: list[Step], id: str)
                 revision.reason = ChangeReason.require(commit.reason)
             found.append(revision)
     return found
+
+
+def last_at(namespace: Namespace, path: str) -> Revision | None:
+    """The last committed version of the file that had this path."""
+    number = namespace.lineage.at_path.get(path)
+    line = [] if number is None else namespace.lineage.lines[number][-1:]
+    return next(iter(committed(namespace, namespace.lineage, line, new_id())), None)
 
 
 def forgotten(namespace: Namespace) -> dict[str, str]:
@@ -86,11 +96,11 @@ def _revision(namespace: Namespace, id: str, path: str, data: bytes, seconds: fl
 
 
 def _take_reasons_from_headers(found: list[Revision]) -> None:
-    """The header's reason survives a squash merge. It stays behind in later hand edits, where it is not theirs."""
-    previous = None
+    """The header's reason survives a squash merge. It stays behind in later edits, where it is not theirs."""
+    seen = set()
     for revision in found:
         stated = parse(revision.data, "").fields
         mark = stated.get("change_reason"), stated.get("updated_at")
-        if mark[0] and mark != previous and not revision.deleted:
+        if mark[0] and mark not in seen and not revision.deleted:
             revision.reason = revision.reason or ChangeReason(mark[0])
-        previous = mark
+        seen.add(mark)

@@ -1,6 +1,7 @@
 """One folder of memories, with everything that belongs to it: its files, its git history and its local state."""
 
 import hashlib
+import os
 import shutil
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from indexer.cache import Cache
 from indexer.watcher import Watcher
+from kb.discovery import FOLDER_NAME
 from kb.errors import KbError
 from kb.personal import cache_folder, data_folder
 from kb.store.catalog import Catalog, Listener
@@ -17,6 +19,7 @@ from kb.store.folder import FolderCatalog
 from kb.store.git import Repository
 from kb.store.gitlog import GitLog, line_of
 from kb.store.lineage import Lineage
+from kb.store.team import SETTINGS_NAME
 from kb.store.usage import Usage
 
 REPO, GLOBAL = "repo", "global"
@@ -30,6 +33,10 @@ class Namespace:
     """The folder's path in the repository, with a final slash, or empty."""
     state_folder: Path
     """Local state that is not safe to delete. It may not exist yet."""
+    project: Repository | None
+    """The repository of the code that the memories are about: their own, unless `memories/` is a submodule."""
+    top: Path
+    """What the `paths` and `source_file` of a memory are relative to."""
 
     def __init__(self, name: str, root: Path, listener: Listener) -> None:
         self.name, self.root = name, root
@@ -43,11 +50,6 @@ class Namespace:
         self._locate(repository)
 
     @property
-    def top(self) -> Path:
-        """What the `paths` and `source_file` of a memory are relative to."""
-        return self.repository.top if self.repository else self.root.parent
-
-    @property
     def lineage(self) -> Lineage:
         """As of the last refresh. Read from git only when it is wanted."""
         return self.log.current() if self.log else _NO_HISTORY
@@ -58,9 +60,11 @@ class Namespace:
     def refresh(self, for_query: bool = True) -> None:
         """Catch up with the files, with git and with other processes' uses. One thread at a time."""
         self.files.refresh(for_query)
-        if not self.repository and (repository := self._find_repository()):
-            self.usage.close()
-            self._locate(repository)
+        if not (self.repository and os.path.exists(self.repository.git_dir)):
+            repository = self._find_repository()
+            if repository != self.repository:
+                self.usage.close()
+                self._locate(repository)
         if self.log:
             self.log.look()
         with suppress(KbError):  # A damaged record must not stop a search; recording a use reports it.
@@ -87,9 +91,8 @@ class Namespace:
     def dates(self, entry: Entry) -> tuple[datetime, datetime]:
         created, updated = self.times(entry)
         stated = entry.updated_at or entry.created_at
-        return entry.created_at or _date(created), stated if stated and stated.timestamp() == updated else _date(
-            updated
-        )
+        is_stated = stated and stated.timestamp() == updated  # Then it keeps its fraction of a second.
+        return entry.created_at or _date(created), stated if stated and is_stated else _date(updated)
 
     def uses(self, entry: Entry) -> int:
         local = self.usage.uses.get(entry.id)
@@ -105,7 +108,10 @@ class Namespace:
         return Repository.at(self.root) if self.name == GLOBAL else Repository.around(self.root)
 
     def _locate(self, repository: Repository | None) -> None:
-        self.repository = repository
+        self.project = self.repository = repository
+        if repository and repository.top == self.root and self.root.name == FOLDER_NAME:
+            self.project = Repository.around(self.root.parent) or repository
+        self.top = self.project.top if self.project else self.root.parent
         self.prefix = "".join(f"{part}/" for part in self.root.relative_to(repository.top).parts) if repository else ""
         self.state_folder = without_git = (
             data_folder() / "folders" / _key(str(self.root) if self.name == REPO else GLOBAL)
@@ -116,9 +122,19 @@ class Namespace:
                 with suppress(OSError):
                     self.state_folder.parent.mkdir(exist_ok=True)
                     shutil.move(without_git, self.state_folder)
+            self._follow_move(repository)
         self.log = GitLog(repository, self.prefix, self.catalog, self.cache) if repository else None
         self.usage = Usage(self.state_folder / "usage.sqlite")
         self.drafts = Drafts(self.state_folder / "drafts")
+
+    def _follow_move(self, repository: Repository) -> None:
+        """A folder that git has seen move shares its state with its old place, which other branches may still use."""
+        if self.state_folder.parent.exists() and not self.state_folder.exists():
+            former = repository.renamed_from(self.prefix + SETTINGS_NAME)
+            state = self.state_folder.with_name(_key(str(former).removesuffix(SETTINGS_NAME)))
+            with suppress(OSError):
+                if former and state.exists():
+                    self.state_folder.symlink_to(state.name)
 
 
 def _key(path: str) -> str:

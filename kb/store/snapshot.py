@@ -8,7 +8,7 @@ from msgspec import structs
 from indexer.scan import is_hidden, is_markdown
 from kb.errors import NotFoundError
 from kb.store.catalog import Catalog, Listener
-from kb.store.entry import Entry, make_entry
+from kb.store.entry import Entry, is_text, make_entry
 from kb.store.git import Repository, literal
 from kb.store.lineage import Lineage
 from kb.store.namespace import Namespace
@@ -52,7 +52,7 @@ def entries_at(live: Namespace, commit: str) -> dict[str, Entry]:
         if (
             details.startswith("100")
             and is_markdown(path)
-            and path.isprintable()
+            and is_text(path)
             and not any(map(is_hidden, path.split("/")))
         ):
             blobs[path] = details.split()[2]
@@ -65,7 +65,7 @@ def entries_at(live: Namespace, commit: str) -> dict[str, Entry]:
     unread = [path for path in blobs if path not in entries]
     for start in range(0, len(unread), _BATCH):
         paths = unread[start : start + _BATCH]
-        contents = live.repository.blobs((blobs[path] for path in paths), MAX_FILE_BYTES)
+        contents = live.repository.files({blobs[path]: live.prefix + path for path in paths}, MAX_FILE_BYTES)
         for path in paths:
             with suppress(KeyError):
                 entries[path] = make_entry(parse(contents[blobs[path]], path), live.name, blobs[path], 0, 0)

@@ -18,7 +18,7 @@ from kb.model.times import format_time
 from kb.personal import decode
 from kb.store import header as headers
 from kb.store.fields import READERS, field_name, wikilinks
-from kb.store.reader import parse
+from kb.store.reader import Parsed, parse
 
 _REMOVE = object()
 _QUOTED = (SingleQuotedScalarString, DoubleQuotedScalarString)
@@ -45,10 +45,15 @@ def render(memory: Memory) -> bytes:
     return rewrite(b"", {name: value for name, value in fields.items() if not _is_unset(name, value)})
 
 
+def is_editable(parsed: Parsed) -> bool:
+    return parsed.usable and all(problem.code != "encoding" for problem in parsed.problems)
+
+
 def rewrite(data: bytes, changes: Mapping[str, Any]) -> bytes:
     """The file with these fields changed. The result is read back, and refused unless it says what was asked."""
     before = parse(data, "")
-    if fault := next((p for p in before.problems if not before.usable or p.code == "encoding"), None):
+    if not is_editable(before):
+        fault = before.problems[0 if before.usable else -1]
         raise InvalidInputError(f"line {fault.line}: {fault.message}. Mend the file first")
     changes = dict(changes)
     body = changes.get("content", before.fields["content"])
