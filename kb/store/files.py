@@ -33,13 +33,7 @@ def write_atomically(
         for attempts_left in (2, 1, 0):
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)  # A checkout removes the folders that it empties.
-                for tries_left in (2, 1, 0):
-            try:
-                return os.replace(draft, path)
-            except FileNotFoundError:
-                if not tries_left:
-                    raise
-                path.parent.mkdir(parents=True, exist_ok=True)  # A checkout removes the folders that it empties.
+                draft.replace(path)
                 return
             except (FileNotFoundError, FileExistsError):
                 if not attempts_left:
