@@ -12,6 +12,8 @@ from pathlib import Path
 from harness import run
 from trial import Trial, new_trial, require, sentence
 
+from kb.errors import KbError
+
 
 def full_disk(home: Path, chance: random.Random, quick: bool) -> str:
     """The space runs out a page later each time, so that each step of each write gets its turn to fail."""
@@ -160,8 +162,6 @@ def _require_reading(trial: Trial, muted: str) -> None:
 
 def _try_writing(trial: Trial) -> list[bool]:
     """Each write is acknowledged or refused with a reason. Returns which."""
-    from kb.errors import KbError
-
     outcomes = []
 
     def attempt(operation: str, **arguments: object) -> object:

@@ -9,7 +9,7 @@ import sys
 import time
 from collections import Counter
 from contextlib import suppress
-from itertools import product
+from itertools import cycle, product
 from pathlib import Path
 
 from trial import Trial, descendants, new_trial, require
@@ -23,7 +23,7 @@ _LATEST_MOMENT = 0.2
 
 def kills(home: Path, chance: random.Random, quick: bool) -> str:
     seen: Counter[str] = Counter()
-    kinds = list(product(ACTIVITIES, (False, True)))
+    kinds = zip(ACTIVITIES, cycle((False, True))) if quick else product(ACTIVITIES, (False, True))
     rounds = 1 if quick else 25
     for activity, daemon in kinds:
         for start in range(0, rounds, _ROUNDS_A_STORE):

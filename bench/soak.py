@@ -19,7 +19,9 @@ from kb.daemon.client import Client
 MEMORIES = 500
 PAUSE = 0.1
 ALLOWED_GROWTH = {"memory, MB": 5, "descriptors": 2, "threads": 2, "children": 0}
-"""From the second fifth of the run, when everything has been loaded, to the last."""
+"""From the first fifth of the run to the last. Some memory goes to the history of the commits that the run makes."""
+WARM_UP_ROUNDS = 3000
+"""Without pauses. SQLite's page caches and the bounded caches of words fill up meanwhile, and then grow no more."""
 
 
 def resources(pid: int) -> dict[str, float]:
@@ -61,9 +63,15 @@ def main(seconds: float) -> None:
         trial.acknowledged.clear()  # They are about to be overwritten by hand.
         client.read("index")
         pid, samples = trial.daemon_pid(), []
+        cold = resources(pid)["memory, MB"]
+        for step in range(WARM_UP_ROUNDS):
+            act(trial, client, step)
+        report(
+            f"memory, MB, before and after {WARM_UP_ROUNDS} rounds", f"{cold:.1f}  {resources(pid)['memory, MB']:.1f}"
+        )
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
-            act(trial, client, len(samples))
+            act(trial, client, WARM_UP_ROUNDS + len(samples))
             time.sleep(PAUSE)
             samples.append(resources(pid))
         require(trial.daemon_pid() == pid, "the daemon was replaced")
@@ -72,7 +80,7 @@ def main(seconds: float) -> None:
         for name, allowed in ALLOWED_GROWTH.items():
             levels = [statistics.median(s[name] for s in samples[n * fifth : (n + 1) * fifth]) for n in range(5)]
             report(f"{name}, by fifth of the run", "  ".join(f"{level:.1f}" for level in levels))
-            grown += [name] * (levels[-1] - levels[1] > allowed)
+            grown += [name] * (levels[-1] - levels[0] > allowed)
         trial.verify()
         require(not grown, f"not flat: {', '.join(grown)}")
 

@@ -1,6 +1,5 @@
 """A scratch store that is put through a fault, and what must be true of it afterwards."""
 
-import json
 import os
 import random
 import shutil
@@ -11,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from harness import KB, run
+from harness import run
 
 from kb import KnowledgeBase
 from kb.daemon import lifecycle
@@ -29,10 +28,6 @@ WORDS = _VOCABULARY.split()
 
 class BrokenPromiseError(Exception):
     """kb did not survive the fault."""
-
-
-class CannotArrangeError(Exception):
-    """This machine offers no way to cause the fault."""
 
 
 def require(condition: object, complaint: str) -> None:
@@ -70,14 +65,6 @@ class Trial:
         (self.memories / path).parent.mkdir(parents=True, exist_ok=True)
         (self.memories / path).write_text(f"{text}\n")
         return text
-
-    def kb(self, *arguments: str, may_fail: bool = False) -> Any:
-        """The command's JSON, or None if it `may_fail` and has explained why it did."""
-        command = [KB, *arguments, "--json"]
-        done = subprocess.run(command, cwd=self.root, env=self.environment, capture_output=True, text=True, timeout=120)
-        is_explained = "Traceback" not in done.stderr and "unexpectedly" not in done.stderr
-        require(is_explained and done.returncode in (0, may_fail), f"kb {arguments[0]}: {done.stderr[-1500:]}")
-        return None if done.returncode else json.loads(done.stdout)
 
     @contextmanager
     def client(self) -> Iterator[Client]:

@@ -12,6 +12,7 @@ import pytest
 from indexer import sync, watcher
 from kb import KnowledgeBase
 from kb.personal import global_folder
+from kb.store.files import write_atomically
 from kb.store.setup import start_personal_repository
 
 BENCH = Path(__file__).parents[1] / "bench"
@@ -68,6 +69,12 @@ def test_events_are_not_trusted_on_a_shared_file_system(project, monkeypatch, tm
     with KnowledgeBase(project.memories) as base:
         changed_without_an_event(project, base)
         assert base.get("a.md").content == "the second"
+
+
+def test_a_write_outlasts_a_checkout_that_removes_its_folder(tmp_path):
+    (folder := tmp_path / "fact").mkdir()
+    write_atomically(folder / "a.md", b"text", last_check=folder.rmdir, draft=tmp_path / "draft")
+    assert (folder / "a.md").read_bytes() == b"text"
 
 
 def git_hook(project, name, script):
