@@ -2,20 +2,18 @@
 
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Generic
 
 import numpy as np
 
 from indexer.cache import Cache
-from indexer.encoder import Floats, unit
 from indexer.models import Models
 from indexer.refiner import Refiner
 from indexer.search import Match, Selection, search, uses_encoder
 from indexer.snapshot import Snapshots
 from indexer.static import Bytes, cosines, quantize
-from indexer.store import LABEL, Document, Key, PassageStore
+from indexer.store import Document, Key, PassageStore
 
 MAX_QUERY_CHARACTERS = 8000
 _REMEMBERED_FILTERS = 16
@@ -110,23 +108,6 @@ class Index(Generic[Key]):
             if one != other:
                 close.setdefault(keys[one], []).append(keys[other])
         return close
-
-    def neighbours(self, vector: Floats, limit: int, accept: Callable[[Key], bool]) -> list[tuple[Key, float]]:
-        """The refined documents nearest to an encoder vector, each with its best passage's cosine, best first."""
-        with self._store.lock:
-            if not self._store.embeddings:
-                return []
-            refined, wanted = self._store.embeddings.refined, quantize(vector)
-            slots = self._selection(accept).best(partial(refined.nearest, wanted), limit)
-            found: dict[Key, float] = {}
-            for slot, cosine in zip(slots, _cosines_to(wanted, refined.rows[slots]), strict=True):
-                for key in (key for key, span in self._store.owners[slot].items() if span != LABEL and accept(key)):
-                    found.setdefault(key, cosine)
-            return list(found.items())[:limit]
-
-    def vectors(self, keys: Iterable[Key]) -> Floats:
-        """A row for each key: the encoder's unit vector for its first passage, or zeros while there is none."""
-        return unit(self._first_rows(keys))
 
     def _first_rows(self, keys: Iterable[Key]) -> Bytes:
         with self._store.lock:
