@@ -69,12 +69,12 @@ def test_a_guide_becomes_typed_rules_in_one_commit_through_the_daemon(project, m
     source = put(project, "CLAUDE.md", GUIDE)
     before = project.commit()
     assert "8 created" in project.kb("import", "CLAUDE.md").stdout
-    assert {text: (memory["type"], memory["context"]) for text, memory in stored(project).items()} == {
+    assert {text: (memory["type"], memory.get("context")) for text, memory in stored(project).items()} == {
         "Never run a migration by hand in production.": ("invariant", "Database"),
         "Prefer small transactions,\neven in scripts.\n- Above all in loops.": ("pattern", "Database"),
         "Avoid triggers for business logic.": ("antipattern", "Database"),
         "The orders table is partitioned by month.": ("fact", "Database"),
-        "Don't: Use mocks for the database in tests": ("antipattern", "Don't"),
+        "Don't: Use mocks for the database in tests": ("antipattern", None),
         "1. Bump the version.\n2. Tag the commit.": ("procedural", "Release"),
         "Run the suite like this:\n\n```sh\n# not a heading\nmake test\n\nmake lint\n```": ("procedural", "Tests"),
         "- Postgres\n- Redis": ("fact", "Stack"),
@@ -249,3 +249,27 @@ def test_no_word_is_dropped_unreported(lines):
     page = split_rules(text)
     kept = repr([(rule.headings, rule.text) for rule in page.rules]) + repr(page.leftovers)
     assert [word for word in re.findall(r"word\d+x", text) if word not in kept] == []
+
+
+def test_headings_are_not_given_as_reasons(project):
+    put(
+        project, "CLAUDE.md", "## Do not\n\n- Commit directly to main\n\n## Data\n\n### Orders\n\nNever drop a table.\n"
+    )
+    project.kb("import")
+    brief = project.kb("context").stdout
+    assert "Section: Data > Orders" in brief and "Why:" not in brief and brief.count("Do not") == 1
+    file = project.memories / stored(project)["Never drop a table."]["path"]
+    file.write_text(re.sub("context: .*", "context: Audits need them", file.read_text()))
+    assert "Why: Audits need them" in project.kb("context").stdout
+
+
+@pytest.mark.parametrize("opening", ["", "Handle each error.\n\n", "Handle each error:\n\n"])
+@pytest.mark.parametrize(
+    ("bad", "good"), [("Bad:", "Good:"), ("❌ **Wrong**", "✅ **Right**"), ("### Before", "### After")]
+)
+def test_examples_stay_with_their_rule_and_each_other(opening, bad, good):
+    text = f"## Errors\n\n{opening}{bad}\n\n```py\nexcept: pass\n```\n\n{good}\n\n```py\nraise\n```\n\nLog in JSON.\n"
+    page = split_rules(text)
+    first, second = page.rules
+    assert all(part in first.text for part in (opening.strip(), bad.strip("# "), "pass", good.strip("# "), "raise"))
+    assert (second.text, page.leftovers) == ("Log in JSON.", [])

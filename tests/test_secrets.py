@@ -50,6 +50,10 @@ PHRASES = [
     ("password", f"mysql --password {WEAK}"),
     ("password", f"curl -u deploy:{WEAK} https://ci.internal"),
     ("password", 'password = "' + 'tulipgarden"'),
+    ("password", f"Always log in with admin / {WEAK} on staging."),
+    ("password", f"Sign in to the console as `ops@acme.io:{WEAK}`"),
+    ("password", f"The credentials for staging are Admin/{WEAK}"),
+    ("password", f"Connect as deploy with password {WEAK}"),
     ("authorization token", "Authorization: Bearer " + noise(40)),
     ("key or token", "aws_secret_access_key = " + noise(40)),
     ("key or token", "API_KEY=" + noise(32, "0123456789abcdef")),
@@ -122,3 +126,19 @@ def test_ordinary_text_does_not_load_the_detectors():
         "find_secrets('See https://ci.internal/builds/latest/report'); sys.exit('detect_secrets' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sign in with Google/Office365.",
+        "Log in with admin / $STAGING_PASSWORD.",
+        "Log in with username/password.",
+        "login: src/auth2/handlers.py",
+        "login: https://sso.acme.io:8443/start",
+        "Credentials: vault:secret/staging2/db",
+        "Log in with email and password authentication.",
+    ],
+)
+def test_talk_about_logging_in_is_no_secret(text):
+    assert find_secrets(text) == []

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from kb.base.importing import Importing, items_of
 from kb.base.operations import operation
+from kb.base.withholding import holds_secret, notify_withheld
 from kb.discovery import no_folder
 from kb.errors import InvalidInputError
 from kb.exchange.exporters.report import Exported
 from kb.exchange.importers.report import Imported, Item
-from kb.model.memory import Memory
+from kb.model.memory import RETIRED, Memory
 from kb.notices import notify
 from kb.store.namespace import GLOBAL, REPO
 
@@ -90,7 +91,7 @@ class Exchanging(Importing):
             raise no_folder()
         if scope == GLOBAL and format != "jsonl":
             raise InvalidInputError("global memories stay out of a project's files; export them as jsonl")
-        memories = self._as_the_team_sees(scope)
+        memories = self._as_the_team_sees(scope, for_agents=format != "jsonl")
         if format == "jsonl":
             return Exported(memories=len(memories), text=to_jsonl(memories))
         root = self._project_root()
@@ -98,7 +99,7 @@ class Exchanging(Importing):
             return export_cursor(root, memories, dry_run)
         return export_agents_md(root, memories, None if file is None else root / file, dry_run)
 
-    def _as_the_team_sees(self, scope: str) -> list[Memory]:
+    def _as_the_team_sees(self, scope: str, for_agents: bool) -> list[Memory]:
         """A personal memory that supersedes one of the project's does so for its owner alone."""
         self._catch_up(patient=True)
         catalog = self._namespaces[scope].catalog
@@ -111,6 +112,9 @@ class Exchanging(Importing):
             memory = self._memory(entry)
             is_superseded = entry.id in catalog.superseded or entry.path in catalog.superseded
             memory.status = "superseded" if is_superseded else entry.status
+            if for_agents and memory.status not in RETIRED and holds_secret(entry):
+                notify_withheld(entry)
+                continue
             if entry.salvage:
                 memory.metadata["original_header"] = entry.salvage.strip()
             memories.append(memory)

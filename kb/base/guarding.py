@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 
 from kb.base.core import Core, as_list
 from kb.base.operations import operation
+from kb.base.withholding import holds_secret
 from kb.errors import InvalidInputError
+from kb.model.headings import is_heading_path
 from kb.model.memory import RETIRED
 from kb.store.entry import Entry
 
@@ -59,19 +61,22 @@ class Guarding(Core):
         return entry.status not in RETIRED and entry.id not in superseded and entry.path not in superseded
 
     def _rule(self, entry: Entry) -> "Rule":
-        from kb.curate.guard import Rule
+        from kb.curate.guard import WITHHELD, Rule
 
         fields, file = entry.fields(), self._namespaces[entry.namespace].root / entry.path
-        reason = fields.get("context") or fields.get("structured_data", {}).get("rationale")
+        context = None if is_heading_path(fields.get("context"), fields.get("metadata", {})) else fields.get("context")
+        reason = context or fields.get("structured_data", {}).get("rationale")
+        withheld = holds_secret(entry)
         return Rule(
             id=entry.id,
-            text=fields["content"] or fields.get("summary", ""),
-            reason=reason and str(reason),
+            text=WITHHELD if withheld else fields["content"] or fields.get("summary", ""),
+            reason=str(reason) if reason and not withheld else None,
             severity=fields.get("severity", "warning"),
             forbid=(entry.forbid or "").rstrip("\n"),
             paths=entry.paths,
             file=(file.relative_to(self._home.top) if entry.namespace == self._home.name else file).as_posix(),
             fault=_unreadable_pattern(entry) if entry.usable else entry.problems[-1].message,
+            withheld=withheld,
         )
 
 

@@ -13,6 +13,7 @@ from kb.base.curating import Curating
 from kb.base.matching import CONFLICT, DUPLICATE, Match
 from kb.errors import InvalidInputError
 from kb.exchange.importers.report import ORIGIN_KEY, Item
+from kb.model.headings import HEADINGS_KEY, is_heading_path
 from kb.model.memory import RELATIONS, Memory
 from kb.model.times import now
 from kb.notices import notify
@@ -88,7 +89,8 @@ class Importing(Curating):
                 wider = _joined(stored.context, memory.context)
                 # A context that a person wrote is a reason, not a heading.
                 is_imported = stored.source_file or ORIGIN_KEY in stored.metadata
-                if is_imported and wider != stored.context and not entry.problems:
+                has_reason = stored.context and not is_heading_path(stored.context, stored.metadata)
+                if is_imported and not has_reason and wider != stored.context and not entry.problems:
                     step.wider_context = wider
                 else:
                     step.refusal = "already in kb"
@@ -133,7 +135,10 @@ class Importing(Curating):
                 other = structs.replace(step.memory, path=None)
                 self._absorb(change, holder, other, step.paraphrase.is_less_precise, max(now(), holder.updated_at))
             else:
-                change.update(holder, {"context": _joined(holder.context, step.wider_context)})
+                wider = _joined(holder.context, step.wider_context)
+                is_first = not holder.context and any(HEADINGS_KEY in m.metadata for m in (step.memory, *step.copies))
+                marked = {"metadata": holder.metadata | {HEADINGS_KEY: wider}} if is_first else {}
+                change.update(holder, {"context": wider, **marked})
                 change.describe("Merge into", holder)
         self._catch_up(patient=True)  # The first global memory starts a repository, which the commit has to know of.
 
@@ -191,7 +196,8 @@ def _repeats(old: Memory, new: Memory) -> bool:
     """The same words and the same scope, under whatever heading."""
     from kb.curate.compare import Relation, compare
 
-    return compare(old, structs.replace(new, context=None), cosine=0).relation is Relation.DUPLICATE
+    metadata = {key: value for key, value in new.metadata.items() if key != HEADINGS_KEY}
+    return compare(old, structs.replace(new, context=None, metadata=metadata), cosine=0).relation is Relation.DUPLICATE
 
 
 def _headings(context: str | None) -> set[str]:

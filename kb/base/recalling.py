@@ -11,6 +11,7 @@ from kb.base.editing import Editing
 from kb.base.likeness import Likeness
 from kb.base.operations import operation
 from kb.base.reading import clean_query
+from kb.base.withholding import holds_secret, notify_withheld
 from kb.curate.references import missing_files
 from kb.errors import KbError
 from kb.model.memory import Memory
@@ -25,6 +26,7 @@ from kb.store.namespace import REPO
 
 BRIEF_BUDGET = 2000
 _NEAR_MISSES = 8
+_MOST_NOTICES = 5
 
 
 class Context(Struct):
@@ -85,10 +87,13 @@ class Recalling(Candidates, Editing):
 
         packer = Packer(allowed, eligible)
         likeness = Likeness([c.entry for group in groups for c in group], self._memory, self._engine if task else None)
+        withheld: list[Entry] = []
         for group in groups:
-            packer.add(self._items(group, had, likeness, packer))
+            packer.add(self._items(group, had, likeness, packer, withheld))
+        for entry in withheld[:_MOST_NOTICES]:
+            notify_withheld(entry)
         items = packer.items if task is None and not files else block.rules_first(packer.items)
-        omitted = max(0, eligible - len(items) - len(likeness.copies))
+        omitted = max(0, eligible - len(items) - len(likeness.copies) - len(withheld))
         text = block.assemble(items, omitted, packer.dense) if items else ""
         memories = [item.memory for item in items]
         if record and memories:
@@ -122,11 +127,16 @@ class Recalling(Candidates, Editing):
         except KbError:
             return set()
 
-    def _items(self, group: Iterable[Candidate], had: set[str], likeness: Likeness, packer: Packer) -> Iterator[Item]:
+    def _items(
+        self, group: Iterable[Candidate], had: set[str], likeness: Likeness, packer: Packer, withheld: list[Entry]
+    ) -> Iterator[Item]:
         """Made one by one, since the packer stops asking once it is full."""
         for candidate in group:
             entry = candidate.entry
             if entry.id in had:
+                continue
+            if holds_secret(entry):
+                withheld.append(entry)
                 continue
             memory = likeness.memory(entry)
             packed = [item.memory for item in packer.items]
@@ -171,12 +181,15 @@ class Recalling(Candidates, Editing):
             misses += not candidate.eligible
             if misses > _NEAR_MISSES or len(rows) > len(given) + 50:
                 break
+            title = likeness.memory(entry).title[:200]
+            if holds_secret(entry):
+                title, why = "(withheld)", "it appears to hold a secret"
             parts = (match.parts if match else {}) | candidate.added
             rows.append(
                 {
                     "id": entry.id,
                     "type": entry.type,
-                    "title": likeness.memory(entry).title[:200],
+                    "title": title,
                     "included": entry.id in given,
                 }
                 | {

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 import re2
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from kb.curate.patterns import compile_pattern
 from kb.errors import InvalidInputError
@@ -16,6 +16,7 @@ from kb.model.globs import applies_to
 from kb.model.problem import Level
 from kb.notices import notify
 
+WITHHELD = "(withheld: the memory appears to hold a secret; see `kb lint`)"
 _BATCH_CHARACTERS = 4_000_000
 _LONGEST_QUOTE = 400
 _NEGATED_CLASS = re.compile(r"\[\^(?:\\.|[^\]\\])*\]|\\\\")
@@ -33,6 +34,8 @@ class Rule(Struct, frozen=True):
     """The memory's file: relative to the repository, or absolute for a global one."""
     fault: str | None = None
     """Why the file's pattern cannot be trusted."""
+    withheld: bool = False
+    """The memory holds a secret, so findings quote no part of it, not even the pattern."""
 
 
 class Finding(Struct, frozen=True):
@@ -67,14 +70,15 @@ def check(rules: Sequence[Rule], excerpts: Iterable[Excerpt]) -> list[Finding]:
                 notify(f"{excerpt.path} was not checked: {excerpt.skipped}")
         texts = _Texts([excerpt for excerpt in batch if not excerpt.skipped])
         for rule in rules:
+            shown = structs.replace(rule, forbid=WITHHELD, fault=None) if rule.withheld else rule
             if fault := rule.fault or pattern_fault(rule.forbid):
                 if any(_governs(rule, excerpt) for excerpt in batch):
-                    message = f"rule {rule.id} is not enforced: {fault}"
-                    found.add(Finding(rule.file, 1, "warning", "bad-pattern", message, rule))
+                    message = f"rule {rule.id} is not enforced: {WITHHELD if rule.withheld else fault}"
+                    found.add(Finding(rule.file, 1, "warning", "bad-pattern", message, shown))
             else:
                 message = _quote(rule)
                 found.update(
-                    Finding(path, line, rule.severity, "forbidden", message, rule)
+                    Finding(path, line, rule.severity, "forbidden", message, shown)
                     for path, line in texts.breaking(rule)
                 )
     return sorted(found, key=lambda finding: (finding.path, finding.line, finding.level, finding.rule.id))

@@ -78,6 +78,16 @@ _ASSIGNMENT = re.compile(
         [ \t]{0,40}+(?P<quote>["'`“‘]?)(?P<value>(?:(?![;&,]\w{1,30}=)[^\s"'`“”‘’。，]){6,256}+)""",
     re.IGNORECASE | re.VERBOSE,
 )
+# "Log in with NAME / VALUE" and "as NAME with password VALUE". A capital marks a provider, as in "Google/Office365".
+_LOGIN = re.compile(
+    r"""\b(?P<prose>(?P<password>
+          (?:(?:log(?:ged|ging)?|sign)[ -]?(?:in|on)(?:to)?(?:[ ][\w.-]{1,40}){0,3}?[ ](?:with|as|using):?
+            |(?:login|credentials|creds)(?:[ ]for(?:[ ][\w.-]{1,40}){1,3}?)?(?::|[ ](?:is|are):?))
+          [ ]{1,4}["'`]?(?:admin\w{0,9}|(?-i:[a-z])[\w.@+-]{0,63}+)["'`]?[ ]?[/:][ ]?
+          |(?:with|and)[ ](?:the[ ])?password[ ]))
+        (?P<quote>["'`]?)(?P<value>[^\s"'`/,]{6,256}+)(?!/)""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _PLACEHOLDER = re.compile(
     r"^[$%<{\[(@:~/\\]|^!\w+$|\$[{(]|[#%{]\{|<\w[\w -]*>|\.\.\.|…|\*\*\*|•|x{5}|0{12}|example|placeholder|redacted"
     r"|change[_-]?(?:me|it|this)|(?<![a-z])(?:your|dummy|fake|sample|here|todo)(?![a-z])|^your",
@@ -139,7 +149,7 @@ def _findings(text: str) -> Iterator[tuple[int, str]]:
     for header in _AUTHORIZATION.finditer(text):
         if _looks_random(header[1]) and not _is_stand_in(header[1]):
             yield header.start(), "authorization token"
-    for assignment in _ASSIGNMENT.finditer(text):
+    for assignment in (*_ASSIGNMENT.finditer(text), *_LOGIN.finditer(text)):
         if _assigns_secret(assignment):
             yield assignment.start(), "password" if assignment["password"] else "key or token"
 

@@ -1,9 +1,10 @@
 """The text that an agent is given. A memory's words stay inside their own list item, whatever they are."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from kb.model.headings import is_heading_path
+from kb.model.inert import inert as inert
 from kb.model.memory import Memory, strings_in
 from kb.model.types import RULE_TYPES
 
@@ -29,18 +30,6 @@ _HEADINGS = {
 _HEADINGS |= {
     name: f"{name.title()}s" for name in ("pattern", "decision", "antipattern", "character", "setting", "fact")
 }
-_INVISIBLE = re.compile(
-    "[\x00-\x08\x0e-\x1b\x1f\x7f-\x84\x86-\x9f\xad\u180e\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\ufeff"
-    "\U000e0000-\U000e01ef]"
-)
-_MARKER = re.compile(
-    r"[<＜﹤‹〈⟨](?=[\W_]{0,20}k[\W_]{0,3}b[\W_]{0,3}" + r"\W{0,3}".join("memories") + ")", re.IGNORECASE
-)
-
-
-def inert(text: str) -> str:
-    """Without invisible characters, and unable to open or close the block."""
-    return _MARKER.sub("&lt;", _INVISIBLE.sub("", text))
 
 
 @dataclass(slots=True)
@@ -73,7 +62,9 @@ class Item:
         labels += ["pinned"] * memory.pinned + ["global"] * (memory.namespace_id == "global")
         label = _one_line(f"[{memory.id}] ({', '.join(labels)})" if labels else f"[{memory.id}]")
         notes = [f"Applies to: {_cut(', '.join(memory.paths), 200)}"] if memory.paths else []
-        notes += [f"Why: {_cut(memory.context, _LONGEST_REASON)}"] if with_reason and memory.context else []
+        if with_reason and memory.context:
+            kind = "Section" if is_heading_path(memory.context, memory.metadata) else "Why"
+            notes.append(f"{kind}: {_cut(memory.context, _LONGEST_REASON)}")
         lines = [line for text in (f"{label} {wording}", *notes, *self.cautions) for line in text.splitlines() if line]
         return inert("- " + (_one_line(" ".join(lines)) if dense else "\n  ".join(lines)))
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kb.exchange.exporters.text import is_standing, list_item, shared
 from kb.exchange.managed import GENERATED
+from kb.model.inert import inert
 from kb.model.memory import Memory
 
 MAX_LINES = 480
@@ -50,7 +51,8 @@ def _header_for(memory: Memory) -> _Header:
 
 def _cursor_glob(pattern: str) -> str:
     """A line break, or a comma outside braces, would end the pattern, so `?` stands in for it."""
-    pattern = re.sub(r"[^\S ]" if "{" in pattern else r"[^\S ]|,", "?", pattern).removeprefix("/")
+    pattern = re.sub(r"[^\S ]" if "{" in pattern else r"[^\S ]|,", "?", pattern)
+    pattern = inert(pattern).removeprefix("/")
     return pattern + "**" if pattern.endswith("/") else pattern
 
 

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable
 
 from kb.model.fences import fence_after
+from kb.model.inert import inert
 from kb.model.memory import RETIRED, Memory
 from kb.model.types import RULE_TYPES
 
-_OWN_MARK = re.compile(r"<(?=!--\s*kb:)", re.IGNORECASE)
 # Outside code, agents take `@name` as an order to load that file.
 _CODE_OR_INCLUDE = re.compile(r"(`[^`\n]+`)|(?<![\w\\])@(?=[\w~./])")
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 
 
 def shared(memories: Iterable[Memory]) -> list[Memory]:
@@ -37,8 +36,7 @@ def list_item(memory: Memory, *, with_paths: bool = False) -> str:
 
 def _defused(text: str) -> list[str]:
     lines, fence = [], ""
-    for line in _OWN_MARK.sub("&lt;", text).splitlines():
-        line = _CONTROL.sub("\ufffd", line)
+    for line in inert("\n".join(text.splitlines())).split("\n"):
         fence = fence_after(line, fence)
         lines.append(line if fence else _CODE_OR_INCLUDE.sub(lambda found: found[1] or "\\@", line))
     return lines

@@ -9,6 +9,7 @@ from kb.exchange.importers.reading import Found, Source, stable_id
 from kb.exchange.importers.splitting import split_rules
 from kb.exchange.importers.wording import type_of
 from kb.exchange.managed import is_generated, managed_lines
+from kb.model.headings import HEADINGS_KEY
 from kb.model.memory import Memory
 from kb.store.header import split_file
 
@@ -67,22 +68,23 @@ def read_rules(source: Source) -> Found:
     )
 
 
-def rules_in(source: Source, text: str, **fields: Any) -> Found:
+def rules_in(source: Source, text: str, metadata: dict[str, Any] | None = None, **fields: Any) -> Found:
     page = split_rules(text)
     for rule in page.rules:
-        context = " > ".join(rule.headings)
+        context = " > ".join(title for title in rule.headings if title != rule.lead_in)
         yield Memory(
-            id=stable_id("rule", source.id, context, " ".join(rule.text.split())),
+            id=stable_id("rule", source.id, " > ".join(rule.headings), " ".join(rule.text.split())),
             content=rule.text,
             type=type_of(rule.text, "".join(rule.headings[-1:]), steps=rule.steps),
             context=context or None,
+            metadata=(metadata or {}) | ({HEADINGS_KEY: context} if context else {}),
             source_file=source.name,
             **fields,
         )
     for reason, leftover in page.leftovers:
         yield source.skip(reason, leftover)
-    if not page.rules and fields.get("metadata"):
-        yield source.skip("a header with no rule under it", " ".join(fields["metadata"].values()))
+    if not page.rules and metadata:
+        yield source.skip("a header with no rule under it", " ".join(metadata.values()))
     elif not text.strip():
         yield source.skip("holds no rules of its own")
 

@@ -25,6 +25,8 @@ class Rule:
     headings: tuple[str, ...]
     parts: list[str]
     steps: bool = False
+    lead_in: str | None = None
+    """The heading that the text repeats."""
 
     @property
     def text(self) -> str:
@@ -45,7 +47,10 @@ def split_rules(text: str) -> Page:
     blocks = blocks_of(text)
     named: set[int] = set()
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-        if block.kind == "heading" and len(block.text) <= MAX_HEADING:
+        is_minor = bool(trail) and block.level > trail[-1].level
+        if block.kind == "heading" and is_minor and _labels_example(block.text, following):
+            named.add(block.start)
+        elif block.kind == "heading" and len(block.text) <= MAX_HEADING:
             section.close()
             trail = [*(heading for heading in trail if heading.level < block.level), block]
             titles = (heading.text.strip("*_ ") for heading in trail)
@@ -86,7 +91,14 @@ class _Section:
             self.page.leftovers.append(("includes another file; import that one by name", text))
         elif block.kind in _LISTS:
             self._add_list(block)
-        elif block.kind not in ("paragraph", "heading", "html_block") or self._continues(text):
+        elif _labels_example(text, following):
+            # A bad example and its good twin make sense only together, and with the rule that they illustrate.
+            (self.last.parts if self.last and not self.leads else self.leads).append(text)
+        elif (
+            wording.is_inline_example(text)
+            or block.kind not in ("paragraph", "heading", "html_block")
+            or self._continues(text)
+        ):
             self._attach(text)
         elif _introduces(text, following):
             self.leads.append(text)
@@ -114,9 +126,10 @@ class _Section:
         text = "\n\n".join([*self.leads, text])
         # Under "Don't", the item "Use mocks" means its opposite, and a memory's context is not always shown.
         negative = next((title for title in reversed(headings[-2:]) if wording.forbids_what_follows(title)), None)
-        if negative and not wording.is_negative(text):
-            text = _introduce(negative.rstrip(":") + ":", text)
-        self.last = Rule(headings, [text], steps)
+        lead_in = None if wording.is_negative(text) else negative
+        if lead_in:
+            text = _introduce(lead_in.rstrip(":") + ":", text)
+        self.last = Rule(headings, [text], steps, lead_in)
         self.leads = []
         self.page.rules.append(self.last)
 
@@ -156,6 +169,10 @@ def _says_something(title: str) -> bool:
     """Whether a heading or a label with nothing under it is a rule by itself."""
     words = len(title.split())
     return words > MAX_LABEL_WORDS or (words > 1 and wording.is_directive(title))
+
+
+def _labels_example(text: str, following: Block | None) -> bool:
+    return following is not None and following.kind in ("fence", "code_block") and wording.is_example_label(text)
 
 
 def _introduces(text: str, following: Block | None) -> bool:

@@ -35,6 +35,15 @@ _FACT_HEADING = _words(r"overview|about|architecture|structure|layout|stack|depe
 _STEPS_HEADING = _words(r"steps|checklist|procedure|in (?:this )?order|how to")
 _COMMANDS_HEADING = _words(r"commands?|set-?up|install\w*|running|getting started")
 _EXAMPLES_HEADING = _words("examples?")
+_BAD = r"bad|wrong|incorrect|❌"
+_GOOD = r"good|right|correct|better|preferred|instead|✅"
+_LABEL = (
+    rf"\W{{0,8}}(?:{_BAD}|{_GOOD}|before|after|avoid|{_DONT}|do)(?: (?:this|example|way|usage))?(?: \([^)]{{1,60}}\))?"
+)
+_EXAMPLE_LABEL = re.compile(rf"{_LABEL}\W{{0,8}}", re.IGNORECASE)
+_INLINE_EXAMPLE = re.compile(rf"\W{{0,8}}(?:{_BAD}|{_GOOD})[*_]{{0,2}}:[*_]{{0,2}}\s+`", re.IGNORECASE)
+_BAD_OPENING = re.compile(rf"\W{{0,8}}(?:{_BAD})(?: example)?(?::|\W*\n|\W*$)", re.IGNORECASE)
+_GOOD_LINE = re.compile(rf"^\W{{0,8}}(?:{_GOOD})", re.IGNORECASE | re.MULTILINE)
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 _SHELL_FENCE = re.compile(r"```(?:ba|z)?sh|```(?:shell|console)")
 _SENTENCE_END = re.compile(r"[.!?]\s")
@@ -73,6 +82,14 @@ def names_examples(topic: str) -> bool:
     return bool(_EXAMPLES_HEADING.search(topic))
 
 
+def is_example_label(text: str) -> bool:
+    return bool(_EXAMPLE_LABEL.fullmatch(text))
+
+
+def is_inline_example(text: str) -> bool:
+    return bool(_INLINE_EXAMPLE.match(text))
+
+
 def type_of(text: str, heading: str = "", *, steps: bool = False) -> MemoryType:
     """The opening sentence decides, because a "never" deep in an explanation does not make it a rule."""
     prose = _CODE.sub("", text[:4000]).replace("*", "").strip()
@@ -81,7 +98,8 @@ def type_of(text: str, heading: str = "", *, steps: bool = False) -> MemoryType:
         return MemoryType.PROCEDURAL
     if _BINDING.search(opening) or _SHOUTED.search(prose) or _BINDING_OPENING.search(prose):
         return MemoryType.INVARIANT
-    if _DISCOURAGED.search(opening) or forbids_what_follows(heading):
+    is_bad_example = _BAD_OPENING.match(prose) and not _GOOD_LINE.search(prose)
+    if is_bad_example or _DISCOURAGED.search(opening) or forbids_what_follows(heading):
         return MemoryType.ANTIPATTERN
     if _BINDING_HEADING.search(heading):
         return MemoryType.INVARIANT

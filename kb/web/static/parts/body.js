@@ -20,10 +20,15 @@ export async function memoryBody(memory, { exact = false } = {}) {
     "div.body",
     memory.summary && h("p.summary", { dir: "auto" }, revealed(memory.summary)),
     exact ? h("p.exact", { dir: "auto" }, revealed(memory.content)) : await markdown(memory.content, memory.path),
-    memory.context && h("div.why", h("h3", "Why it matters"), h("p", { dir: "auto" }, revealed(memory.context))),
+    memory.context && h("div.why", h("h3", contextLabel(memory)), h("p", { dir: "auto" }, revealed(memory.context))),
     facts({ ...Object.fromEntries(data), ...rules }),
     memory.tags.length > 0 && h("p.tags", memory.tags.map(tag)),
   );
+}
+
+/** An imported rule's context holds the headings that it stood under, until someone writes a reason there. */
+function contextLabel({ context, metadata }) {
+  return metadata?.headings && `${context}; `.startsWith(`${metadata.headings}; `) ? "Section" : "Why it matters";
 }
 
 function datum(value) {

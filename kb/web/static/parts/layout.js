@@ -4,7 +4,8 @@ import { memoryAddress } from "../address.js";
 import { h } from "../dom.js";
 import { ago, label, moment, title } from "../format.js";
 
-const UNSEEN = /([\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\ufeff\u{e0000}-\u{e01ef}])/u;
+const UNSEEN =
+  /([\0-\x08\x0b-\x1f\x7f-\x9f\u034f\u115f\u1160\u180e\u200b\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0d\ufeff\uffa0\ufff9-\ufffb\u{e0000}-\u{e01ef}])/u;
 const HUES = { invariant: 25, world_rule: 25, antipattern: 50, error: 0, golden_path: 90, pattern: 150, decision: 280 };
 
 /** The team's own types get a colour too, from their name. */
