@@ -23,7 +23,7 @@ from kb.curate.extraction import RuleExtractor
 from kb.model.turn import Turn
 
 LABEL = re.compile(r"\{\{(\w+)\|(.*?)\}\}", re.DOTALL)
-PARTS = ("development", "held-out")
+PARTS = ("development", "held-out", "independent")
 LARGE_BYTES = 100_000_000
 
 

@@ -196,3 +196,82 @@ PIECES = [
 def test_every_word_of_a_proposal_was_said(text, domain):
     for _, content in extract(text, team=TeamSettings(domain=domain)):
         assert all(word.lower() in text.lower() for word in content.split() if word.isalpha())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Never force-push to main. Except for the release bot, which may.",
+        "Never call the billing API directly. Use BillingClient.",
+        "Never edit the lock file. Use the package manager instead. Unless it has a merge conflict.",
+        "We always squash before merging.\nThe only exception is a release branch.",
+    ],
+)
+def test_a_rule_keeps_its_exception_and_its_alternative(text):
+    [(memory, quotation)] = RuleExtractor().extract([Turn("user", text)])
+    assert memory.content == quotation == text.replace("\n", " ")
+
+
+@pytest.mark.parametrize(
+    ("messages", "kept"),
+    [
+        (
+            ["We chose Mongo for events. Actually, scratch that, we chose Redis for events."],
+            ["We chose Redis for events."],
+        ),
+        (["We always use tabs.", "Sorry, I was wrong, we always use spaces."], ["We always use spaces."]),
+        (["We always use tabs. My mistake, we always use spaces."], ["We always use spaces."]),
+        (["Never log tokens.", "wait, scratch that"], []),
+        (["Never log tokens.\nscratch that"], []),
+        (["Never log tokens.", "Sorry, I gave you the wrong branch."], ["Never log tokens."]),
+        (["Never log tokens.", "Ignore that warning."], ["Never log tokens."]),
+        (["Never log tokens. Now rename the module.", "Scratch that."], ["Never log tokens."]),
+    ],
+)
+def test_what_is_taken_back_is_dropped(messages, kept):
+    turns = [turn for text in messages for turn in (Turn("user", text), Turn("assistant", "Noted."))]
+    assert [memory.content for memory, _ in RuleExtractor().extract(turns)] == kept
+
+
+@pytest.mark.parametrize(
+    ("project", "text"),
+    [
+        ("code", "We never receive the callback from Stripe."),
+        ("code", "We always hit the rate limit around noon."),
+        ("code", "We always run out of memory on the big import."),
+        ("code", "Here's what the vendor's docs say:\n\nAlways use HTTPS when calling. Requests must include a date."),
+        ("code", "Stuck. From the migration guide's docs:\n\n# Upgrading\n\nNever skip a major version."),
+        ("code", "Support replied: Sorry about that. Always send the account header."),
+        ("code", "Remember that time we broke staging."),
+        ("code", "Let's go with Option B, it looks a bit simpler"),
+        ("writing", "Here's the paragraph:\n\nInes was tired. Tobias is a smith who knows. Nobody can leave the port."),
+        ("writing", "Tobias is the only one who knows, she thought. Nobody can leave the harbour tonight."),
+        ("writing", "Don't use adverbs in this scene."),
+    ],
+)
+def test_reports_and_pasted_text_are_left_out(project, text):
+    assert extract(text, project) == []
+
+
+@pytest.mark.parametrize(
+    "lead",
+    ["The docs say:\n\n> Always use HTTPS.", "The log says:\n```\nfailed\n```", "As I said:", "Here's our rule:"],
+)
+def test_the_users_own_words_outlast_a_marked_paste(lead):
+    assert extract(f"{lead}\n\nNever log tokens.") == [("invariant", "Never log tokens.")]
+
+
+@pytest.mark.parametrize(
+    ("project", "type", "text"),
+    [
+        ("code", "decision", "let's go with Redis Streams, kafka is overkill for us"),
+        ("code", "pattern", "Money is always stored as integer cents."),
+        ("code", "fact", "Remember that staging shares its database with QA."),
+        ("writing", "character", "Maren's the narrator. She's 34, a beekeeper"),
+        ("writing", "voice", "Never let Maren cry on the page."),
+        ("writing", "voice", "Don't use dream sequences."),
+        ("writing", "voice", "Avoid adverbs because they soften her."),
+    ],
+)
+def test_plain_phrasings(project, type, text):
+    assert extract(text, project) == [(type, text.removeprefix("Remember that "))]

@@ -5,6 +5,7 @@ Each pattern is matched against `Statement.plain`. "Never do X" means what it sa
 """
 
 import re
+import string
 from collections.abc import Container
 
 from kb.curate.extraction.statement import LASTING, PASSING, Statement
@@ -30,6 +31,7 @@ _UNNAMED = re.compile(rf"(?:{_POINTER}\b|{_ORDINAL}(?: one| option| approach| \w
 _SUBJECT_UNNAMED = re.compile(rf"(?:{_POINTER}|i|you|he|she|someone|something|which|what|if|but)\b")
 
 _LABEL = re.compile(r"(?:\w+ )?(decision|invariant|convention|anti-?pattern|pattern)(?: \w+)?: (?=\S+ \S)")
+_NAME_STARTS = tuple(string.ascii_uppercase)
 _LABELLED = {"decision": MemoryType.DECISION, "invariant": MemoryType.INVARIANT, "convention": MemoryType.PATTERN}
 
 _CHOOSE = (
@@ -69,7 +71,12 @@ _NO_ORDER = re.compile(
     r"|did|done|made|found|felt|gonna|would|could|the|an?|in|on|at|so|too|really|even|quite|good|nice|happy|fun|glad"
     r"|great|here|there|something|forget|remember|seem|end|wanted|love|like|enjoy|hope|feel|understood|ran|wrote"
     r"|met|went|took|came|said|told|built|sent|kept|used|is|it|i|you|we|that|this|easy|be|get|have|look|talk|agree"
-    r"|for|with|when|as|by|from|to|if|need|want|are|should|can|cannot|will|must"
+    r"|up|for|with|when|as|by|from|to|if|need|want|are|should|can|cannot|will|must"
+)
+# After "we", these tell what keeps happening to the team, not what it has resolved to do.
+_BEFALLS = re.compile(
+    r"(?:receive|hit|see|reach|lose|notice|hear|find|miss|struggle|encounter|experience|suffer|crash|hang|manage to"
+    r"|run (?:into|out)|wind up|time out|fail to|make it)\b"
 )
 _MUST = re.compile(
     rf"{_SCOPE}(?P<subject>(?:\S+ ){{1,9}}?)(?P<modal>(?:must|should|shall|ha(?:s|ve) to|needs? to) (?:never|always)"
@@ -129,6 +136,12 @@ _LAYOUT = re.compile(
     r"|get) (?:always )?(?:named|prefixed|suffixed)"
     r"|(?:always )?(?:live|belong|go) (?:in|under|next to|beside|alongside)|are always \w+ed)\b"
 )
+_FORM = re.compile(
+    r"(?:[\w/.-]+ ){1,4}(?:is|are) always (?:stored|saved|kept|written|encoded|expressed|represented|formatted|named"
+    r"|prefixed|measured|seriali[sz]ed|passed|handled) (?:as|in|with|by|through) "
+)
+_VERDICT = re.compile(r"(?:let's|let us) (?:go|stick) with (?=[^,;—–]{2,40}(?:[,;]| [—–-]) (?:\S+ ){2}\S)")
+_REMINISCENCE = re.compile(r"(?:time|day|when|how|\w+ (?:we|i|you))\b|.*\b(?:was|were|had|did|i|me|my|you|your)\b")
 
 
 def general_type(statement: Statement, in_task: bool, triggered: Container[int]) -> str | None:
@@ -162,6 +175,8 @@ def _is_decision(statement: Statement) -> bool:
             (is_team or _is_argued(plain)) if is_work else is_team and (_COMPARISON.search(plain) or "that" in found[0])
         )
         return bool(is_wanted) and _names_object(plain, found.end())
+    if (found := _VERDICT.match(plain)) and statement.text[found.end() :].startswith(_NAME_STARTS):
+        return not _UNNAMED.match(plain, found.end())
     if found := _CHOICE.match(plain):
         # "Using the staging URL instead of localhost" only reports, so a bare opening needs both signs.
         compared, reasoned = _COMPARISON.search(plain), REASON.search(plain)
@@ -184,12 +199,14 @@ def _absolute_rule(statement: Statement, _firm: bool) -> str | None:
     found = _NEVER.match(statement.plain)
     if not found or _NO_ORDER.fullmatch(found["verb"]) or _UNNAMED.match(found["object"]):
         return None
+    if found["we"] and not statement.is_standing and _BEFALLS.match(statement.plain, found.start("verb")):
+        return None
     is_habit = found["always"] and (found["we"] or found["verb"] in ("use", "prefer"))
     return MemoryType.PATTERN if is_habit else MemoryType.INVARIANT
 
 
 def _warning(statement: Statement, firm: bool) -> str | None:
-    _, plain, is_standing = statement
+    plain, is_standing = statement.plain, statement.is_standing
 
     def is_backed() -> bool:
         return is_standing or bool(REASON.search(plain) or _EXPLAINED.search(plain))
@@ -216,7 +233,7 @@ def _warning(statement: Statement, firm: bool) -> str | None:
 
 
 def _obligation(statement: Statement, firm: bool) -> str | None:
-    _, plain, is_standing = statement
+    plain, is_standing = statement.plain, statement.is_standing
     found = _MUST.match(plain)
     if not found or _SUBJECT_UNNAMED.match(found["subject"]) or _GUESS.match(found["rest"]):
         return None
@@ -239,14 +256,14 @@ def _obligation(statement: Statement, firm: bool) -> str | None:
 
 
 def _habit(statement: Statement, firm: bool) -> str | None:
-    _, plain, is_standing = statement
-    if _CONVENTION.match(plain) or _LAYOUT.match(plain):
+    plain, is_standing = statement.plain, statement.is_standing
+    if _CONVENTION.match(plain) or _LAYOUT.match(plain) or (_FORM.match(plain) and not _SUBJECT_UNNAMED.match(plain)):
         return MemoryType.PATTERN
     if found := _PREFER.match(plain):
         return None if _UNNAMED.match(found["object"]) else MemoryType.PATTERN
     if found := _WE_HABIT.match(plain):
         verb, rest = found["verb"], found["object"]
-        if _UNNAMED.match(rest) or _NO_ORDER.fullmatch(verb):
+        if _UNNAMED.match(rest) or _NO_ORDER.fullmatch(verb) or _BEFALLS.match(plain, found.start("verb")):
             return None
         is_placed = re.search(r" (?:for|in|to|as|with|under|by) \w|, not ", rest) and not re.match(r"\w+ing ", rest)
         is_habit = (
@@ -264,6 +281,12 @@ def _habit(statement: Statement, firm: bool) -> str | None:
 def _is_argued_habit(plain: str) -> bool:
     """A number marks the setting of the day: "use port 3001 instead of 3000, because it is taken"."""
     return bool(_COMPARISON.search(plain) and REASON.search(plain)) and not re.search(r"\b\d", plain)
+
+
+def _requested_fact(statement: Statement, _firm: bool) -> str | None:
+    plain = statement.plain
+    is_fact = statement.is_requested and not (_SUBJECT_UNNAMED.match(plain) or _REMINISCENCE.match(plain))
+    return MemoryType.FACT if is_fact and len(plain.split()) > 3 else None
 
 
 # Each rule, with a trigger that every sentence it accepts must match. One quick scan tries all the triggers.
@@ -290,4 +313,5 @@ RULES = (
         r"\b(?:we |prefer|favou?r|use |convention|style|practice|rule|policy|pattern|named|prefixed|suffixed|always"
         rf"|live |belong |go (?:in|under|next|beside|along)|{LASTING})",
     ),
+    (_requested_fact, r"remember|future reference"),
 )

@@ -14,7 +14,7 @@ _NOT_PROSE = re.compile(
     r"|\[?\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d|\[?(?:TRACE|DEBUG|INFO|WARN|ERROR|FATAL|FAIL(?:ED)?)\b"
     r"|(?:warning|error|fatal|hint|panic|remote|help)(?:\[\w+\])?:|[\w.]{0,80}(?:Error|Exception|Warning):"
     r"|[\w./\\-]{1,200}[:(]\d+[:,]|[\w.\[\]]{1,80} [-+:]?= |\"[\w-]{1,60}\": |\"\"\"|'''"
-    r"|(?:def|class|import|from|const|let|var|return|raise|throw|assert|func|fn|print)\b.{0,80}[(={\"'])"
+    r"|(?:def|class|import|from|const|let(?!'s)|var|return|raise|throw|assert|func|fn|print)\b.{0,80}[(={\"'])"
 )
 _CODE_ENDINGS = (";", "{", "}", '",', '")')
 _SENTENCE_END = re.compile(
@@ -42,6 +42,11 @@ def prose_lines(text: str) -> Iterator[str]:
             yield "" if fence else line
 
 
+def is_output(line: str) -> bool:
+    """Whether the line is quoted, or looks like code or a program's output."""
+    return bool(_NOT_PROSE.match(line))
+
+
 def paragraphs(text: str) -> Iterator[Paragraph]:
     """Lines that an editor wrapped are joined. A short line stands alone, as chats leave out full stops."""
     held: list[str] = []
@@ -53,7 +58,7 @@ def paragraphs(text: str) -> Iterator[Paragraph]:
         is_indented = line.startswith(("    ", "\t"))
         if marker and (item or not is_indented):
             words = line[marker.end() :].strip()
-        elif (is_indented and not item) or _NOT_PROSE.match(line) or words.endswith(_CODE_ENDINGS):
+        elif (is_indented and not item) or is_output(line) or words.endswith(_CODE_ENDINGS):
             words = ""
         if held and (marker or not words or not _continues(held[-1], words)):
             yield Paragraph(" ".join(held), item is not None, bool(item and item[1]))

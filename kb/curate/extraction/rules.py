@@ -8,10 +8,12 @@ import re2
 
 from kb.curate.domain import extracted_types
 from kb.curate.extraction import general, procedures
+from kb.curate.extraction.afterthoughts import is_alternative, is_exception, takes_back
 from kb.curate.extraction.candidate import Candidate, conversations
+from kb.curate.extraction.pasted import without_pasted
 from kb.curate.extraction.prose import MAX_SENTENCE, Paragraph, paragraphs, sentences
-from kb.curate.extraction.statement import Statement, is_dialogue, readings
-from kb.curate.extraction.story import StoryRules
+from kb.curate.extraction.statement import PASSING, Statement, is_dialogue, readings
+from kb.curate.extraction.story import StoryRules, is_style_order
 from kb.curate.secrets import find_secrets
 from kb.model.memory import Memory
 from kb.model.turn import Turn
@@ -37,7 +39,6 @@ _REFERS_BACK = re.compile(r"\b(?:it|this|them)\b")
 _BAN = re.compile(
     r"❌|\b(?:never|don['’]?ts?|not|avoid|bad|wrong|forbidden|prohibited|rejected|anti-?patterns?)\b", re.I
 )
-_RETRACTION = re.compile(r"\W*(?:(?:actually|wait|no|oh|hmm)\W+)*(?:scratch that|just kidding|ignore that|forget that)")
 _MAX_PROCEDURE = 4000
 _MIN_WORDS = 3
 
@@ -54,22 +55,20 @@ class RuleExtractor:
         self.warnings: list[str] = []
 
     def extract(self, turns: Iterable[Turn]) -> Iterator[Candidate]:
-        """Each distinct candidate once, as soon as it is read."""
+        """Each distinct candidate once, as soon as the next message has not taken it back."""
         seen: set[str] = set()
         withheld = 0
         for domain, conversation in conversations(turns, self._settings, self._project):
             if domain not in self.domains:
                 self.domains.append(domain)
-            reader = _Reader(domain, self._settings)
-            for turn in conversation:
-                for type, content, quotation in reader.read(turn.text) if turn.role == "user" else ():
-                    if (key := content.casefold().rstrip(".!")) in seen:
-                        continue
-                    seen.add(key)
-                    if find_secrets(quotation) or find_secrets(content):
-                        withheld += 1
-                    else:
-                        yield Candidate(Memory(content=content, type=type, session_id=turn.conversation), quotation)
+            for turn, (type, content, quotation) in _Reader(domain, self._settings).read(conversation):
+                if (key := content.casefold().rstrip(".!")) in seen:
+                    continue
+                seen.add(key)
+                if find_secrets(quotation) or find_secrets(content):
+                    withheld += 1
+                else:
+                    yield Candidate(Memory(content=content, type=type, session_id=turn.conversation), quotation)
         if withheld:
             self.warnings.append(f"left out {withheld} statement{'s' * (withheld > 1)} that appeared to hold a secret")
 
@@ -85,10 +84,21 @@ class _Reader:
             if (cues := [cue for cue in spec.cues if cue.strip()])
         ]
 
-    def read(self, text: str) -> Iterator[tuple[str, str, str]]:
+    def read(self, turns: Iterable[Turn]) -> Iterator[tuple[Turn, tuple[str, str, str]]]:
+        held: list[tuple[Turn, tuple[str, str, str]]] = []
+        for turn in turns:
+            if turn.role == "user":
+                for earlier, find in held:
+                    is_adjacent = earlier.text.rstrip().endswith(find[2][-20:])
+                    if not takes_back(turn.text[:MAX_SENTENCE], find[2], is_adjacent):
+                        yield earlier, find
+                held = [(turn, find) for find in self._read_message(turn.text)]
+        yield from held
+
+    def _read_message(self, text: str) -> Iterator[tuple[str, str, str]]:
         if not (self._story or self._cues or _triggered(text)):
             return
-        parts = list(paragraphs(text))
+        parts = list(paragraphs(without_pasted(text)))
         in_dialogue = len(parts) > 1 and is_dialogue(text)
         in_task, under_ban, skipped_until = False, False, 0
         for index, part in enumerate(parts):
@@ -106,11 +116,17 @@ class _Reader:
             if part.is_heading:
                 in_task = False
                 continue
-            before = ""
-            for sentence, following in zip(said, [*said[1:], ""], strict=False):
-                found = self._classify(sentence, in_task, in_dialogue) if len(sentence) <= MAX_SENTENCE else None
-                if found and not _RETRACTION.match(following.lower()):
-                    yield _completed(*found, before, sentence, following)
+            before, joined = "", ""
+            for at, sentence in enumerate(said):
+                is_new = len(sentence) <= MAX_SENTENCE and sentence not in joined
+                found = self._classify(sentence, in_task, in_dialogue) if is_new else None
+                if found:
+                    after = said[at + 1 : at + 4] or _afterthought(parts, index + 1)
+                    if not (after and takes_back(after[0], sentence)):
+                        type, content, quotation = _completed(*found, before, sentence, after)
+                        # The rest of a portrait may introduce someone else, so it is read again.
+                        joined = "" if type == MemoryType.CHARACTER else quotation
+                        yield type, content, quotation
                 before = "" if found else sentence
                 in_task = in_task or (not found and bool(_TASK.match(sentence)))
 
@@ -123,6 +139,8 @@ class _Reader:
             if type is None and len(statement.plain.split()) >= _MIN_WORDS:
                 if self._story:
                     type = self._story.type_of(statement)
+                    if not type and is_style_order(statement) and general.general_type(statement, in_task, triggered):
+                        type = MemoryType.VOICE
                 elif _STEPS in triggered and procedures.is_inline_procedure(statement):
                     type = MemoryType.GOLDEN_PATH
                 else:
@@ -143,18 +161,36 @@ def _cue_pattern(cue: str) -> str:
     return r"\b" * before + re.escape(cue) + r"\b" * after
 
 
-def _completed(type: str, statement: Statement, before: str, sentence: str, following: str) -> tuple[str, str, str]:
-    """People often give the reason for a choice, or the rest of a portrait, in a sentence of its own."""
-    opening = following.lower().replace("’", "'")
-    if type in (MemoryType.DECISION, MemoryType.ANTIPATTERN):
-        goes_on = _REASON_FOLLOWS.match(opening) and not general.REASON.search(statement.plain)
-    else:
-        goes_on = type == MemoryType.CHARACTER and bool(_PORTRAIT_FOLLOWS.match(opening))
-    if goes_on and _is_plain_statement(following):
-        return type, f"{statement.text} {following}", f"{sentence} {following}"
+def _afterthought(parts: list[Paragraph], index: int) -> list[str]:
+    """The first sentence of the paragraph at `index`, if it can only be about the sentence before it."""
+    if index == len(parts) or parts[index].is_heading:
+        return []
+    first = sentences(parts[index].text[:MAX_SENTENCE])[:1]
+    return first if first and (is_exception(first[0]) or takes_back(first[0], parts[index - 1].text)) else []
+
+
+def _completed(type: str, statement: Statement, before: str, sentence: str, after: list[str]) -> tuple[str, str, str]:
+    """People often give a reason, an exception or the rest of a portrait in a sentence of its own."""
+    added: list[str] = []
+    for following in after:
+        goes_on = is_exception(following) or (not added and _goes_on(type, statement, following))
+        if not (goes_on and _is_plain_statement(following)):
+            break
+        added.append(following)
+    if added:
+        return type, " ".join([statement.text, *added]), " ".join([sentence, *added])
     if type == MemoryType.PLOT_THREAD and _REFERS_BACK.search(statement.plain[:40]) and _is_plain_statement(before):
         return type, f"{before} {sentence}", f"{before} {sentence}"
     return type, statement.text, sentence
+
+
+def _goes_on(type: str, statement: Statement, following: str) -> bool:
+    opening = following.lower().replace("’", "'")
+    if type in (MemoryType.INVARIANT, MemoryType.ANTIPATTERN) and is_alternative(following):
+        return not PASSING.search(opening)
+    if type in (MemoryType.DECISION, MemoryType.ANTIPATTERN):
+        return bool(_REASON_FOLLOWS.match(opening)) and not general.REASON.search(statement.plain)
+    return type == MemoryType.CHARACTER and bool(_PORTRAIT_FOLLOWS.match(opening))
 
 
 def _is_plain_statement(sentence: str) -> bool:

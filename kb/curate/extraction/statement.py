@@ -7,13 +7,15 @@ _FILLER = re.compile(
     r"(?:(?:also|plus|and|but|so|oh|ah|ok(?:ay)?|yeah|yes|yep|btw|fyi|please|pls|anyway|actually|hey"
     r"|by the way)\b[,:!]? +"
     r"|(?:no|nope|right|well|great|thanks|again|look|sure|good|one more thing|one thing to (?:know|note"
-    r"|remember)|heads up|for (?:the record|context))"
-    r" ?[,:!—–-]+ *"
+    r"|remember)|heads up|for (?:the record|context)|wait|oops|sorry|correction|my (?:bad|mistake)"
+    r"|i (?:was wrong|misspoke|take (?:that|it) back)|(?:scratch|strike|ignore|forget) that)"
+    r" ?[,:!—–-]+ *|i meant:? (?=we |always |never )"
     r"|(?P<standing>(?:just )?(?:remember|note|keep in mind|bear in mind)(?: that |[,:] +)|(?:as )?a reminder[,:] +"
     r"|(?:for future reference|from now on|going forward|in (?:the )?future)[,:]? +"
     r"|(?:important|reminder|(?:hard |house |team |one )?rule)[:!] +))",
     re.IGNORECASE,
 )
+_REQUEST = re.compile(r"(?:just )?remember(?: that|:)|for future reference", re.IGNORECASE)
 _LABEL = re.compile(
     r"(?P<time>\[[\d:/. TZapm-]{4,30}\] ?)?([A-Z][\w.-]{1,20}(?: [A-Z][\w-]{1,20})?)(?: \(.{1,30}?\))?: "
 )
@@ -62,6 +64,8 @@ class Statement(NamedTuple):
     """In lower case, with straight apostrophes, and each quoted or code span replaced by `X`."""
     is_standing: bool
     """The speaker said outright that it holds beyond this task."""
+    is_requested: bool = False
+    """The speaker asked for it to be remembered."""
 
     @property
     def is_asserted(self) -> bool:
@@ -93,12 +97,13 @@ def readings(sentence: str, in_dialogue: bool = False) -> list[Statement]:
 
 
 def _statement(text: str) -> Statement:
-    is_standing = False
+    is_standing = is_requested = False
     while filler := _FILLER.match(text):
+        is_requested = is_requested or bool(_REQUEST.match(filler[0]))
         text, is_standing = text[filler.end() :], is_standing or bool(filler["standing"])
     plain = _LITERAL.sub("X", text.replace("’", "'").lower())
     plain = _DO_NOT.sub("don't", plain)
     # `pnpm` and `useEffect` keep their case, so only an ordinary opening word gains a capital.
     if _ORDINARY_OPENING.match(text):
         text = text[0].upper() + text[1:]
-    return Statement(text, plain, is_standing or bool(_STANDING.search(plain)))
+    return Statement(text, plain, is_standing or bool(_STANDING.search(plain)), is_requested)

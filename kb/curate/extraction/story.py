@@ -28,7 +28,10 @@ _PLACE = re.compile(
     r"(?:an?|the) (?:[\w,'-]+ ){0,3}(?:city|town|village|island|kingdom|empire|planet|station|ship|port|forest|valley"
     r"|castle|capital|district|colony|desert|manor|house|school|academy|inn|tavern|realm|country|moon|fortress|hotel)\b"
 )
-_IS = re.compile(rf"(?P<the>The )?(?P<name>{_NAME})(?:, [^,]{{1,40}},)? is (?P<rest>.+)")
+_IS = re.compile(
+    rf"(?P<the>The )?(?P<name>{_NAME})(?:(?:, [^,]{{1,40}},)? is|['’]s(?= (?:an?|the|his|her|their|my|our) ))"
+    r" (?P<rest>.+)"
+)
 _INTRODUCED = re.compile(
     rf"(?i:(?:the|my|our) (?:\w+ )?{_ROLE}(?: is(?: named| called)?|,|'s name is)?|(?:his|her"
     rf"|their) (?:\w+ )?{_KIN}(?: is|,)?)"
@@ -84,7 +87,16 @@ _LAW_VERB = re.compile(
 _ORDER = re.compile(
     r"(?:don't|make|write|give|add|cut|try|change|let's|fix|show|tell|help|put|use|switch|describe|read)\b"
 )
+_NARRATED = re.compile(r", (?:s?he|they|\w+) (?:thought|said|whispered|murmured|muttered|asked|replied)\b")
+_MOMENT = re.compile(r"\b(?:today|tonight|tomorrow|yesterday|right now|this (?:morning|afternoon|evening))\b")
+_STYLE_ORDER = re.compile(r"(?:never|always|don't|avoid)\b")
 _AUTHOR = re.compile(r"\b(?:i|i'm|you|we|my|me|readers?|chapters?|scenes?)\b")
+
+
+def is_style_order(statement: Statement) -> bool:
+    """Whether a rule in the general phrasing tells how to write the book, rather than what a character has to do."""
+    plain = statement.plain
+    return bool(_STYLE_ORDER.match(plain)) and not (_CRITIQUE.search(plain) or _NARRATED.search(plain))
 
 
 class StoryRules:
@@ -95,7 +107,7 @@ class StoryRules:
 
     def type_of(self, statement: Statement) -> str | None:
         plain = statement.plain
-        if plain.startswith("X") or _CRITIQUE.search(plain):
+        if plain.startswith("X") or _CRITIQUE.search(plain) or _NARRATED.search(plain):
             return None
         if _VOICE.search(plain) and (statement.is_standing or not re.match(r"you|try|switch|make|change|give", plain)):
             return MemoryType.VOICE
@@ -113,7 +125,7 @@ class StoryRules:
             return MemoryType.VOICE
         is_law = _LAW.search(plain) or (_MARVEL.search(plain) and _LAW_VERB.search(plain))
         is_personal = _AUTHOR.search(plain) or re.match(r"(?:he|she|it|they|that|this|can't|cannot)\b", plain)
-        return MemoryType.WORLD_RULE if is_law and not is_personal else None
+        return MemoryType.WORLD_RULE if is_law and not is_personal and not _MOMENT.search(plain) else None
 
     def _named_type(self, text: str) -> str | None:
         found = _IS.match(text)
