@@ -242,6 +242,17 @@ def test_a_change_is_shown_as_it_would_turn_out(visit, project, base):
     expect(button(page, "Supersede")).to_have_count(0)  # A project's file cannot name a global memory.
 
 
+def test_a_project_memory_is_not_offered_a_global_one_to_supersede(visit, base):
+    base.save("CI runs on Jenkins", scope="global")
+    page = visit()
+    page.keyboard.press("n")
+    page.get_by_label("Content").fill("CI runs on Buildkite")
+    expect(region(page, "Duplicates and conflicts")).to_contain_text("cannot supersede it")
+    expect(page.get_by_label("Supersede it")).to_have_count(0)
+    page.get_by_label("Keep it in").select_option("global")
+    expect(page.get_by_label("Supersede it")).to_be_visible()
+
+
 def test_review_in_bulk(visit, project, base):
     for text in ("Deploys happen on Tuesdays.", "Money is kept in cents.", "Tabs are better.", "Lunch is at noon."):
         base.propose(text)

@@ -9,8 +9,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_UNDO = (
+    "To bring one pair back: kb restore {older} && kb restore {newer} (the usage count and moved links stay)\n"
+    "To undo them all exactly: `git revert` the commit"
+)
 _GROUPS = (
-    ("merged", "Merged", "To undo one: kb restore {older} && kb restore {newer}"),
+    ("merged", "Merged", _UNDO),
     ("duplicates", "Duplicate", "To merge them all in one commit: kb dedup --apply"),
     ("conflicts", "Conflict", "If the second replaces the first: kb link {newer} supersedes {older}"),
     ("similar", "Similar", "If they say the same: kb merge {older} {newer}"),
@@ -68,7 +72,8 @@ def define_merge(parser: ArgumentParser) -> None:
 def run_merge(args: Namespace) -> None:
     """Merge two memories that kb would not merge by itself. DROP's text stays searchable in KEEP's also_said.
 
-    `kb restore KEEP` and `kb restore DROP` together undo it.
+    `git revert` of its commit undoes it exactly. `kb restore KEEP`, then `kb restore DROP`, brings both back, but
+    leaves KEEP's raised usage count and the links that were moved to it.
 
     Examples:
       kb merge 7k2m x41c

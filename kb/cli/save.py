@@ -65,7 +65,8 @@ def show_saved(result: "dict[str, Any]", as_json: bool) -> None:
         before, *matches = matches
         show("Merged into ", style(memory["id"], "cyan"), f" ({before['reason']}); no new file")
         _show_text("now says" if memory["content"] != before["memory"]["content"] else "says", memory)
-        show(style(f"  To undo: kb restore {memory['id']} (then `kb save --no-merge` keeps both)", "dim"))
+        undo = f"kb restore {memory['id']} (its raised usage count stays); `kb save --no-merge` then keeps both"
+        show(style(f"  To undo: {undo}", "dim"))
         show_receipt(result)
     else:
         updated = "Resolved" if memory["status"] == "resolved" else "Updated"

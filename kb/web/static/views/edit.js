@@ -89,12 +89,20 @@ function openEditor(element, title, id, types, stored) {
     const others = found.filter(({ memory }) => memory.id !== origin.id);
     clashes = others.filter(({ relation }) => relation !== "similar").map(({ memory }) => memory.id);
     fill(caution, clashes.length > 0 && `It repeats or contradicts ${memories(clashes.length)}.`);
-    for (const name of superseded) if (!others.some(({ memory }) => memory.id === name)) superseded.delete(name);
+    const offered = others.filter(({ memory }) => maySupersede(memory)).map(({ memory }) => memory.id);
+    for (const name of superseded) if (!offered.includes(name)) superseded.delete(name);
     fill(matches, others.length ? others.map((match) => matchBox(match, !id && advice(match))) : note("None found."));
   });
 
+  /** A project's file cannot name a global memory. */
+  function maySupersede(memory) {
+    const destination = scope() ?? (form.typed().type === "user" ? "global" : "repo");
+    return destination === "global" || memory.namespace_id !== "global";
+  }
+
   function advice({ relation, memory }) {
     if (relation === "duplicate") return note("Saving merges your text into this memory.");
+    if (!maySupersede(memory)) return note("This is one of your global memories, so a project's cannot supersede it.");
     const onchange = (event) => superseded[event.target.checked ? "add" : "delete"](memory.id);
     return h(
       "label.tick",
