@@ -164,3 +164,19 @@ def test_with_the_inspector(shop):
     found = inspect("tools/call", "--tool-name", "search", "--tool-arg", "query=queue", "--tool-arg", "limit=1")
     assert "20 jobs" in found["content"][0]["text"]
     assert inspect("tools/call", "--tool-name", "show", "--tool-arg", "id=nothing")["isError"]
+
+
+def test_a_secret_typed_by_hand_is_withheld(shop):
+    token = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
+    shop.write("queue.md", QUEUE.format(f"30, with {token},"))
+
+    async def conversation(call, _):
+        for said in (
+            await call("search", query="queue"),
+            await call("show", id="queue"),
+            await call("history", id="queue"),
+        ):
+            assert token not in said and "Withheld" in said
+        assert "at most 20 jobs" in said
+
+    talk(shop.root, conversation)

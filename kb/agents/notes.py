@@ -3,13 +3,17 @@
 from collections.abc import Iterable
 from typing import Any
 
+from kb.curate.secrets import find_secrets
+from kb.model.inert import inert
+from kb.model.invisible import visible
 from kb.model.memory import strings_in
-from kb.recall.block import CLOSING, OPENING, inert
+from kb.recall.block import CLOSING, OPENING
 
 MAX_RESULT_BYTES = 20_000
 PAGE = 4_000
 """Characters of one memory's text. Even at four bytes each they fit a result."""
 _EXCERPT = 600
+_WITHHELD = "(Withheld: it appears to hold a secret.)"
 _DETAILS = (
     *("path", "tags", "summary", "context", "paths", "forbid", "structured_data", "supersedes", "contradicts"),
     *("related", "source_file", "source_tool", "updated_at"),
@@ -36,6 +40,8 @@ def framed(items: Iterable[str], limit: int = MAX_RESULT_BYTES) -> str:
 
 def hits(found: list[Json]) -> str:
     def item(hit: Json) -> str:
+        if _holds_secret(hit, hit["passage"], hit.get("summary", ""), hit["content"][: 2 * _EXCERPT]):
+            return f"{_label(hit)} {_WITHHELD}"
         is_whole = len(hit["content"]) <= _EXCERPT
         text = hit["content"] if is_whole else f"{_cut(hit['passage'], _EXCERPT)}\n(An excerpt; show gives the rest.)"
         return "\n".join(filter(None, [f"{_label(hit)} {_cut(hit['path'], 200)}", _cut(hit.get("summary", "")), text]))
@@ -46,6 +52,8 @@ def hits(found: list[Json]) -> str:
 def memory(shown: Json, offset: int) -> str:
     content, end = shown["content"], offset + PAGE
     details = [f"{key}: {_cut(_flat(shown[key]), 400)}" for key in _DETAILS if shown.get(key) and not offset]
+    if _holds_secret(shown, content, *(f"{key}: {_flat(shown[key])}" for key in _DETAILS if shown.get(key))):
+        return framed([f"{_label(shown)} {_WITHHELD}"])
     rest = [f"The text goes on: call show with offset {end}."] if len(content) > end else []
     return framed(["\n".join([_label(shown), *details]), content[offset:end], *rest])
 
@@ -54,6 +62,8 @@ def history(revisions: list[Json]) -> str:
     def item(number: int, revision: Json) -> str:
         facts = [revision["date"], (revision["commit"] or "uncommitted")[:11], revision["author"], revision["reason"]]
         text = "(The memory was removed.)" if revision.get("deleted") else _cut(revision["content"], _EXCERPT * 2)
+        allowed = {"allow_secret": "\nallow_secret: true" in revision["text"]}
+        text = _WITHHELD if _holds_secret(allowed, revision["content"][: 4 * _EXCERPT]) else text
         return f"Version {number}: {_cut(', '.join(filter(None, facts)))}\n{text}"
 
     return framed(reversed([item(number, revision) for number, revision in enumerate(revisions, 1)]))
@@ -72,6 +82,11 @@ def broken_rules(findings: list[Json], limit: int, heading: str, with_lines: boo
         return f"{_cut(first['path'])}{lines}: {first['level']}: {first['message']}\nForbidden pattern: {pattern}"
 
     return f"{heading}\n{framed(map(item, places.values()), limit - len(heading))}"
+
+
+def _holds_secret(memory: Json, *texts: str) -> bool:
+    """kb writes no secret, but a person can type one into a file."""
+    return not memory.get("allow_secret") and bool(find_secrets(visible("\n".join(texts))))
 
 
 def _label(memory: Json) -> str:

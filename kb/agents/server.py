@@ -18,8 +18,8 @@ from kb.agents.project import locate
 from kb.daemon.client import Client
 from kb.discovery import no_folder
 from kb.errors import KbError, NotFoundError
+from kb.model.inert import inert
 from kb.personal import global_folder
-from kb.recall.block import inert
 
 INSTRUCTIONS = (
     "kb is this team's memory: rules, decisions and pitfalls, reviewed in git. Call context before starting a task, "

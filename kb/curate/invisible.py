@@ -4,8 +4,6 @@ import unicodedata
 
 from kb.model.invisible import hidden_runs
 
-__all__ = ["describe", "hidden_runs", "revealed"]
-
 
 def describe(run: str) -> str:
     name = f"U+{ord(run[0]):04X} {unicodedata.name(run[0], 'control').lower()}"

@@ -5,9 +5,10 @@ from difflib import get_close_matches
 from functools import cached_property, lru_cache
 
 from kb.curate.advice import advice_on
-from kb.curate.invisible import describe, hidden_runs
+from kb.curate.invisible import describe
 from kb.curate.secrets import find_secrets
 from kb.errors import InvalidInputError
+from kb.model.invisible import hidden_runs
 from kb.model.memory import RELATIONS, strings_in
 from kb.model.problem import Level, Problem
 from kb.model.times import parse_time
