@@ -21,7 +21,7 @@ PAUSE = 0.1
 ALLOWED_GROWTH = {"memory, MB": 5, "descriptors": 2, "threads": 2, "children": 0}
 """From the first fifth of the run to the last. Some memory goes to the history of the commits that the run makes."""
 WARM_UP_ROUNDS = 3000
-"""Without pauses. SQLite's page caches and the bounded caches of words fill up meanwhile, and then grow no more."""
+"""Without pauses, to load everything and to fill the page caches of SQLite."""
 
 
 def resources(pid: int) -> dict[str, float]:
