@@ -44,14 +44,15 @@ class FolderSync:
         for path in plan.touched:
             if path in self._folders or (self.root / path).is_dir():
                 folders.append(path)
-                gone |= {path} & self.stamps.keys()
+                gone.update([path] if path in self.stamps else [])
                 continue
             listing = scan(self.root, path)
             self.skipped.pop(path, None)
             self.skipped |= listing.skipped
             # An event outranks the stamp, which two quick writes can share.
             stale |= listing.stamps.keys()
-            gone |= {path} & self.stamps.keys() - listing.stamps.keys()
+            if path in self.stamps and path not in listing.stamps:
+                gone.add(path)
         explained = len(stale) + len(gone)
         self._compare([EVERYTHING] if EVERYTHING in folders else folders, stale, gone)
         if checking and len(stale) + len(gone) > explained and len(folders) == 1 and self.watcher.exact:

@@ -12,7 +12,7 @@ from indexer.static import Bytes, cosines
 
 Slots = NDArray[np.int64]
 
-_EXPANSION = 512
+_EXPANSION = 192
 _GRAPH_BATCH = 1000
 
 
@@ -76,7 +76,7 @@ class VectorIndex:
         """The best slots, best first. With `among`, the exact best of those."""
         if not self.size or not vector.any():
             return []
-        if among is None and self._graph is not None and count <= _EXPANSION // 2:
+        if among is None and self._graph is not None and count <= _EXPANSION:
             # More than is wanted, because some have been removed since.
             linked = self._graph.search(vector, 2 * count, threads=1).keys.astype(np.int64)
             among = np.union1d(linked, np.flatnonzero(self.added_at > self._graph_clock))

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from kb.base.engine import Engine
 
 _SHARED_WORDS = 0.6
+_BRIEF, _NEAR_COPY = 400, 0.95
+"""Comparing longer texts is costly, and worth it only where they share nearly all their words."""
 _MOST_VECTORS = 200
 _verdicts: dict[tuple[str, str], Relation] = {}
 """By the two files' hashes."""
@@ -52,12 +54,14 @@ class Likeness:
             else:
                 near = {other.version for other in self._close.get(entry, ())}
                 nominated = [other for other in packed if other.version in near or other.content == memory.content]
+            if len(memory.content) > _BRIEF:
+                nominated = [other for other in nominated if self._share_words(memory, other, _NEAR_COPY)]
             self._relations[entry] = [(other, _relation(other, memory)) for other in nominated]
         return self._relations[entry]
 
-    def _share_words(self, one: Memory, other: Memory) -> bool:
+    def _share_words(self, one: Memory, other: Memory, share: float = _SHARED_WORDS) -> bool:
         first, second = self._words_of(one), self._words_of(other)
-        return len(first & second) >= _SHARED_WORDS * max(len(first), len(second), 1)
+        return len(first & second) >= share * max(len(first), len(second), 1)
 
     def _words_of(self, memory: Memory) -> frozenset[str]:
         if id(memory) not in self._words:

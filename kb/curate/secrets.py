@@ -69,6 +69,8 @@ _PRIVATE_KEY = re.compile(
 )
 _URL_PASSWORD = re.compile(r"://([^\s:/@]{0,128}+):([^\s/@]{1,256}+)@(?=[\w\[$<{])")
 _CURL_PASSWORD = re.compile(r"curl [^\n]{0,200}?(?:-u|--user)[ =]?['\"]?([^\s:]{1,64}+):([^\s'\"]{1,256}+)")
+_CUES = ("bearer", "basic", "token", "pass", "pwd", "secret", "key", "log", "sign", "cred")
+"""Each match of the next three patterns holds one of these."""
 _AUTHORIZATION = re.compile(r"(?:bearer|basic|authorization: token) +([\w.~+/=-]{16,}+)", re.ASCII | re.IGNORECASE)
 _ASSIGNMENT = re.compile(
     r"""(?:(?P<password>pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd)|(?<=;)pwd)
@@ -146,10 +148,19 @@ def _findings(text: str) -> Iterator[tuple[int, str]]:
         for login in pattern.finditer(text):
             if login[1] != login[2] and not _is_stand_in(login[2]):
                 yield login.start(), kind
-    for header in _AUTHORIZATION.finditer(text):
+    start = 0
+    for line in text.split("\n"):
+        # The patterns below try every position, which costs far more than this test.
+        if any(map(line.lower().__contains__, _CUES)):
+            yield from ((start + position, kind) for position, kind in _worded_findings(line))
+        start += len(line) + 1
+
+
+def _worded_findings(line: str) -> Iterator[tuple[int, str]]:
+    for header in _AUTHORIZATION.finditer(line):
         if _looks_random(header[1]) and not _is_stand_in(header[1]):
             yield header.start(), "authorization token"
-    for assignment in (*_ASSIGNMENT.finditer(text), *_LOGIN.finditer(text)):
+    for assignment in (*_ASSIGNMENT.finditer(line), *_LOGIN.finditer(line)):
         if _assigns_secret(assignment):
             yield assignment.start(), "password" if assignment["password"] else "key or token"
 
