@@ -8,7 +8,7 @@ from indexer.encoder import Floats
 Signals = dict[str, Floats]
 
 WEIGHTS = {
-    "refined": {"similarity": 1.0, "keywords": 0.3, "token_match": 0.5, "length": 0.02, "crowding": -0.5},
+    "refined": {"similarity": 1.0, "keywords": 0.3, "token_match": 0.45, "length": 0.02, "crowding": -0.5},
     "fast": {"static_similarity": 0.25, "keywords": 0.4, "token_match": 1.0, "length": 0.03},
     "keywords": {"keywords": 1.0},
 }
