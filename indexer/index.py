@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Generic
 
@@ -10,7 +11,7 @@ import numpy as np
 from indexer.cache import Cache
 from indexer.models import Models
 from indexer.refiner import Refiner
-from indexer.search import Match, Selection, search, uses_encoder
+from indexer.search import KeywordCandidates, Match, Selection, search, uses_encoder
 from indexer.snapshot import Snapshots
 from indexer.static import Bytes, cosines, quantize
 from indexer.store import Document, Key, PassageStore
@@ -26,6 +27,7 @@ class Index(Generic[Key]):
         self._selections: dict[Callable[[Key], bool], Selection[Key]] = {}
         self.refiner = Refiner(self._store)
         self._snapshots = Snapshots(self._store, cache, folder)
+        self._beside = ThreadPoolExecutor(1, "kb-keywords")
         self.saving = threading.Lock()
         if models:
             self._store.use(models)
@@ -78,12 +80,19 @@ class Index(Generic[Key]):
         """
         if len(query) > MAX_QUERY_CHARACTERS:
             query = f"{query[: MAX_QUERY_CHARACTERS // 2]}\n{query[-MAX_QUERY_CHARACTERS // 2 :]}"
-        with self.refiner.held_back():
-            models = self.models
-            refined = models and not fast and uses_encoder(self._store.embeddings)
-            vector = quantize(models.encoder.encode_text(query)) if models and refined else None
-            with self._store.lock:
-                return search(self._store, query, vector, limit, self._selection(accept), favoured)
+        with self.refiner.held_back(), self._store.lock:
+            store, models, selection = self._store, self.models, self._selection(accept)
+            if models and not fast and uses_encoder(store.embeddings):
+                store.keywords.commit()
+                # The encoder releases the GIL, and this thread holds the lock on the other's behalf.
+                pending = self._beside.submit(KeywordCandidates, store, query, limit, selection)
+                try:
+                    vector = quantize(models.encoder.encode_text(query))
+                finally:
+                    keywords = pending.result()
+            else:
+                vector, keywords = None, KeywordCandidates(store, query, limit, selection)
+            return search(store, query, keywords, vector, limit, selection, favoured)
 
     def completion(self, word: str) -> str | None:
         """The commonest term that a half-typed word could become. None if it is a term already, or starts none."""
@@ -131,6 +140,7 @@ class Index(Generic[Key]):
 
     def close(self) -> None:
         self.refiner.stop()
+        self._beside.shutdown()
         with self._store.lock:
             self._store.keywords.close()
 

@@ -83,24 +83,37 @@ def uses_encoder(embeddings: Embeddings | None) -> bool:
     return bool(embeddings and embeddings.refined.size >= REFINED_SHARE * len(embeddings.waiting) / (1 - REFINED_SHARE))
 
 
+class KeywordCandidates:
+    """The half of a search that needs no vector, and so can run while the encoder does."""
+
+    def __init__(self, store: PassageStore[Key], query: str, limit: int, selection: Selection[Key]) -> None:
+        self._query = store.keywords.query(query)
+        self._shares: dict[int, float] = {}
+        self.slots = selection.best(self._ranked, limit)
+
+    def shares(self, slots: list[int]) -> Floats:
+        """Of any slots, also those that only a vector has found."""
+        if len(self._shares) > CANDIDATES and (unscored := [slot for slot in slots if slot not in self._shares]):
+            self._shares |= self._query.best(len(unscored), unscored)
+        return np.array([self._shares.get(slot, 0.0) for slot in slots], dtype=np.float32)
+
+    def _ranked(self, count: int, among: Slots | None) -> dict[int, float]:
+        found = self._query.best(count, None if among is None else among.tolist())
+        self._shares |= found
+        return found
+
+
 def search(
     store: PassageStore[Key],
     query: str,
+    keywords: KeywordCandidates,
     vector: Bytes | None,
     limit: int,
     selection: Selection[Key],
     favoured: Iterable[Key],
 ) -> list[Match[Key]]:
     """Every candidate document, best first. `vector` is the encoder's for the query, or None for the fast tier."""
-    keywords = store.keywords.query(query)
-    shares: dict[int, float] = {}
-
-    def by_keywords(count: int, among: Slots | None) -> dict[int, float]:
-        found = keywords.best(count, None if among is None else among.tolist())
-        shares.update(found)
-        return found
-
-    candidates = selection.best(by_keywords, limit)
+    candidates = list(keywords.slots)
     embeddings = store.embeddings
     static_vector = None
     if embeddings:
@@ -115,9 +128,7 @@ def search(
     slots = sorted(set(candidates))
     if not slots:
         return []
-    if len(shares) > CANDIDATES and (unscored := [slot for slot in slots if slot not in shares]):
-        shares |= keywords.best(len(unscored), unscored)
-    signals = {"keywords": np.array([shares.get(slot, 0.0) for slot in slots], dtype=np.float32)}
+    signals = {"keywords": keywords.shares(slots)}
     if embeddings:
         signals["token_match"], lengths = embeddings.tokens.match(query, list(map(store.text, slots)))
         signals["length"] = np.log(np.maximum(lengths, 1))

@@ -15,7 +15,7 @@ from kb.errors import InvalidInputError
 from kb.model.memory import Memory
 from kb.model.problem import Problem
 from kb.model.types import TypeSpec
-from kb.recall.priors import MOST_ADDED, priors
+from kb.recall.priors import most_added, priors
 from kb.store.entry import Entry
 from kb.store.namespace import GLOBAL
 from kb.store.proposals import ProposalStore
@@ -99,8 +99,10 @@ class Reading(Past):
             retired=retired,
         )
         matches = self._open_engine().ready(refine=not fast).search(query, limit, accept, fast)
-        out_of_reach = matches[:limit][-1].score - MOST_ADDED if matches else 0
-        scored = [(match, self._priors(match.key)) for match in matches if match.score >= out_of_reach]
+        scored = [(match, self._priors(match.key)) for match in matches[:limit]]
+        lowest = min((match.score + sum(added.values()) for match, added in scored), default=0)
+        out_of_reach = lowest - most_added(max(spec.boost for spec in self.settings.types))
+        scored += [(match, self._priors(match.key)) for match in matches[limit:] if match.score >= out_of_reach]
         scored.sort(key=lambda pair: (-round(pair[0].score + sum(pair[1].values()), 4), pair[0].key.path))
         hits = []
         for match, added in scored[:limit]:

@@ -7,7 +7,10 @@ _RECENCY_WEIGHT = 0.05
 _USE_WEIGHT = 0.03
 _USES_FOR_HALF_WEIGHT = 5
 _LARGEST_BOOST = 0.5
-MOST_ADDED = _TYPE_WEIGHT * _LARGEST_BOOST + _RECENCY_WEIGHT + _USE_WEIGHT
+
+
+def most_added(boost: float) -> float:
+    return _TYPE_WEIGHT * min(boost, _LARGEST_BOOST) + _RECENCY_WEIGHT + _USE_WEIGHT
 
 
 def priors(boost: float, recency: float, uses: int) -> dict[str, float]:
