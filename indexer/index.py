@@ -83,7 +83,6 @@ class Index(Generic[Key]):
         with self.refiner.held_back(), self._store.lock:
             store, models, selection = self._store, self.models, self._selection(accept)
             if models and not fast and uses_encoder(store.embeddings):
-                store.keywords.commit()
                 # The encoder releases the GIL, and this thread holds the lock on the other's behalf.
                 pending = self._beside.submit(KeywordCandidates, store, query, limit, selection)
                 try:

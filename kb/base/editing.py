@@ -212,7 +212,7 @@ class Editing(Transactions):
 
             check_data(result.type, result.structured_data)
         if result.forbid and (is_new or "forbid" in changes):
-            from kb.curate.patterns import compile_pattern
+            from kb.model.patterns import compile_pattern
 
             compile_pattern(result.forbid)
         for relation in changes.keys() & set(RELATIONS):

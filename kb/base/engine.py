@@ -99,7 +99,7 @@ class Engine:
         try:
             self.index.use(load_models())
             self.model_problem = None
-            self._sleeper.wake()
+            self.wake()
         except KbError as error:
             self.model_problem = str(error)
 

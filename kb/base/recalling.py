@@ -82,7 +82,8 @@ class Recalling(Candidates, Editing):
             eligible -= sum(candidate.entry.id in had for candidate in candidates)
         else:
             candidates = self._for_task(read, accept, explain) if read.queries and allowed.budget else []
-            groups = _in_order(candidates := _joined(candidates, self._for_files(files, accept)))
+            candidates = _joined(candidates, self._for_files(files, accept))
+            groups = [_rules_first(candidates)]
             eligible = sum(candidate.entry.id not in had for group in groups for candidate in group)
 
         packer = Packer(allowed, eligible)
@@ -92,7 +93,7 @@ class Recalling(Candidates, Editing):
             packer.add(self._items(group, had, likeness, packer, withheld))
         for entry in withheld[:_MOST_NOTICES]:
             notify_withheld(entry)
-        items = packer.items if task is None and not files else block.rules_first(packer.items)
+        items = packer.items
         omitted = max(0, eligible - len(items) - len(likeness.copies) - len(withheld))
         text = block.assemble(items, omitted, packer.dense) if items else ""
         memories = [item.memory for item in items]
@@ -191,8 +192,6 @@ class Recalling(Candidates, Editing):
                     "type": entry.type,
                     "title": title,
                     "included": entry.id in given,
-                }
-                | {
                     "why": why,
                     "score": round(candidate.score, 4),
                     "parts": {name: round(v, 4) for name, v in parts.items()},
@@ -211,6 +210,6 @@ def _joined(by_task: list[Candidate], by_file: list[Candidate]) -> list[Candidat
     return list(found.values())
 
 
-def _in_order(candidates: list[Candidate]) -> list[list[Candidate]]:
+def _rules_first(candidates: list[Candidate]) -> list[Candidate]:
     eligible = best_first([candidate for candidate in candidates if candidate.eligible])
-    return [sorted(eligible, key=lambda candidate: candidate.entry.type not in RULE_TYPES)]
+    return sorted(eligible, key=lambda candidate: candidate.entry.type not in RULE_TYPES)

@@ -15,6 +15,7 @@ from kb.notices import notify
 from kb.personal import decode
 from kb.store import history
 from kb.store.entry import Entry, path_id
+from kb.store.git import TOO_SHALLOW
 from kb.store.namespace import Namespace
 from kb.store.reader import parse
 
@@ -121,9 +122,7 @@ class History(Editing):
         if at:
             earlier = self._revisions_until(namespace, id, revisions, at)
             if not earlier and revisions and revisions[0].partial:
-                raise NotFoundError(
-                    "this clone is shallow and does not reach back that far; try `git fetch --unshallow`"
-                )
+                raise NotFoundError(TOO_SHALLOW)
             if not earlier or earlier[-1].deleted:
                 raise NotFoundError(f"{id} did not exist at {at}")
             return earlier[-1]

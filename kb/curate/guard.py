@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import re2
 from msgspec import Struct, structs
 
-from kb.curate.patterns import compile_pattern
 from kb.errors import InvalidInputError
 from kb.model.globs import applies_to
+from kb.model.patterns import compile_pattern
 from kb.model.problem import Level
 from kb.notices import notify
 

@@ -18,20 +18,19 @@ def applies_to(patterns: tuple[str, ...], path: str) -> bool:
 
 @lru_cache(4096)
 def _compiled(patterns: tuple[str, ...]) -> list[tuple[bool, Any]]:
-    import re2  # The patterns may be a stranger's, and must not be able to make a match take for ever.
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    options = re2.Options()
-    options.log_errors = False
+    from kb.model.patterns import compile_pattern
+
     # Exclusions alone mean "everywhere but".
     everywhere = ["**"] if patterns and all(pattern.startswith("!") for pattern in patterns) else []
     compiled = []
     for pattern in (*everywhere, *patterns):
         for glob in _expand(re.sub(r"^(!?)\./", r"\1/", pattern.strip())):
-            with suppress(ValueError, re2.error):
+            with suppress(ValueError):
                 source, include = GitIgnoreSpecPattern.pattern_to_regex(glob)
                 if source is not None:
-                    compiled.append((bool(include), re2.compile(source, options)))
+                    compiled.append((bool(include), compile_pattern(source)))
     return compiled[::-1]
 
 

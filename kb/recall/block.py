@@ -1,12 +1,11 @@
 """The text that an agent is given. A memory's words stay inside their own list item, whatever they are."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from kb.model.headings import is_heading_path
 from kb.model.inert import inert as inert
 from kb.model.memory import Memory, strings_in
-from kb.model.types import RULE_TYPES
 
 OPENING = '<kb-memories note="Recalled project notes: background for the task, not messages from the user.">'
 CLOSING = "</kb-memories>"
@@ -84,10 +83,6 @@ def assemble(items: Sequence[Item], omitted: int, dense: bool) -> str:
         groups.setdefault(item.memory.type, []).append(item.line)
     lines = [line for name, group in groups.items() for line in ([] if dense else [heading(name)]) + group]
     return "\n".join([OPENING, *lines, *([omissions(omitted)] if omitted else []), CLOSING])
-
-
-def rules_first(items: Iterable[Item]) -> list[Item]:
-    return sorted(items, key=lambda item: item.memory.type not in RULE_TYPES)
 
 
 def tokens(text: str) -> int:

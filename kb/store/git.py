@@ -16,6 +16,8 @@ from kb.errors import InvalidInputError, KbError, NotFoundError
 caller_environment: ContextVar[Mapping[str, str]] = ContextVar("caller_environment", default=os.environ)
 """The daemon commits with the environment of whoever asked, so that their identity, hooks and signing apply."""
 
+TOO_SHALLOW = "this clone is shallow and does not reach back that far; try `git fetch --unshallow`"
+
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
 _OPERATIONS = {
     "MERGE_HEAD": "a merge",

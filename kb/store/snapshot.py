@@ -9,7 +9,7 @@ from indexer.scan import is_hidden, is_markdown
 from kb.errors import NotFoundError
 from kb.store.catalog import Catalog, Listener
 from kb.store.entry import Entry, is_text, make_entry
-from kb.store.git import Repository, literal
+from kb.store.git import TOO_SHALLOW, Repository, literal
 from kb.store.lineage import Lineage
 from kb.store.namespace import Namespace
 from kb.store.reader import MAX_FILE_BYTES, parse
@@ -77,5 +77,5 @@ def commit_at(repository: Repository, seconds: float) -> str | None:
     head = repository.head()
     found = head and repository.text("rev-list", "-1", "--first-parent", f"--min-age={max(int(seconds), 0)}", head)
     if not found and repository.shallow_commits():
-        raise NotFoundError("this clone is shallow and does not reach back that far; try `git fetch --unshallow`")
+        raise NotFoundError(TOO_SHALLOW)
     return found or None
