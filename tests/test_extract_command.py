@@ -9,8 +9,9 @@ from pathlib import Path
 import pytest
 from conftest import KB
 
-from kb.base.extracting import MOST_CANDIDATES
+from kb.base.conversations import MOST_LEARNINGS
 from kb.base.operations import call
+from kb.errors import InvalidInputError
 from kb.personal import settings_file
 
 MANUAL = (Path(__file__).parents[1] / "docs" / "extraction.md").read_text(encoding="utf-8")
@@ -132,6 +133,26 @@ def test_ending_kb_ends_the_models_command(project, saved, tmp_path):
         os.kill(int(record.read_text()), 0)
 
 
+def test_the_daemon_keeps_the_store_and_the_caller_runs_the_model(project, monkeypatch):
+    monkeypatch.delenv("KB_DAEMON")
+    answer = f"dict(learnings=[dict(type='invariant', content=os.environ['WORDING'], quote={RULE!r})])"
+    use_command(sys.executable, "-c", f"import json, os; print(json.dumps({answer}))")
+    project.kb("daemon", "start")
+    (project.root / "chat.md").write_text(CHAT)
+    wording = "E-mail addresses stay out of the log."
+    done = project.kb("extract", "chat.md", "--json", WORDING=wording, PYTHONPROFILEIMPORTTIME="1")
+    assert [(found["content"], found["source_tool"]) for found in json.loads(done.stdout)] == [(wording, "cli")]
+    assert "kb.base.conversations" in done.stderr and "kb.store.namespace" not in done.stderr
+    assert project.json("extract", "chat.md") == []
+    assert CHOICE in project.kb("extract", "-", "--rules", input=CHAT).stdout
+
+
+def test_a_learning_carries_no_more_than_a_proposal_may(base):
+    learning = dict.fromkeys(("quotation", "source", "source_tool", "session_id"), "x")
+    with pytest.raises(InvalidInputError, match="pinned"):
+        call(base, "propose_learnings", {"learnings": [learning | {"content": RULE, "type": "fact", "pinned": True}]})
+
+
 def test_the_manuals_research_domain(project, base, saved):
     project.write("kb.toml", re.search(r"```toml\n(\[domains\.research.*?)```", MANUAL, re.DOTALL)[1])
     finding = "We found that naps shorten deep sleep."
@@ -162,7 +183,7 @@ def test_a_projects_memories_settle_a_conversation_that_says_little(project, bas
 
 
 def test_reading_stops_with_a_warning_at_the_limit(base, saved, monkeypatch, caplog):
-    assert f"| {MOST_CANDIDATES:,} learnings" in MANUAL
-    monkeypatch.setattr("kb.base.extracting.MOST_CANDIDATES", 1)
+    assert f"| {MOST_LEARNINGS:,} learnings" in MANUAL
+    monkeypatch.setattr("kb.base.conversations.MOST_LEARNINGS", 1)
     assert len(base.extract(saved(CHAT))) == 1
     assert "split the file" in caplog.text

@@ -1,80 +1,48 @@
-"""Extracting proposals from conversations."""
+"""Extracting proposals from conversations: the steps that need the store."""
 
 import os
 from collections import Counter
-from itertools import islice
 
+from kb.base.conversations import Extracted, Learning, Project, extract_proposals
 from kb.base.operations import operation
 from kb.base.proposing import Proposing
+from kb.model.memory import Memory
 from kb.model.proposal import Proposal
-from kb.notices import notify
-from kb.personal import personal_settings
 
-MOST_CANDIDATES = 2_000
-
-
-class Extracted(list[Proposal]):
-    """The new proposals, and an account of the reading."""
-
-    format: str
-    turns: int
-    broken_lines: int
-    domains: list[str]
-    extractor: str
-    known: int
-    """How many of the learnings found were already remembered, waiting or denied."""
+_SAMPLED_MEMORIES = 100
 
 
 class Extracting(Proposing):
     @operation
-    def extract(self, file: str | os.PathLike[str], *, rules: bool = False) -> Extracted:
+    def extract(self, file: str | os.PathLike[str], *, rules: bool = False) -> Extracted[Proposal]:
         """Propose the learnings in a conversation. `rules` passes over a language model in the personal settings."""
-        from kb.curate.extraction import ModelExtractor, RuleExtractor, is_configured
-        from kb.exchange.transcripts import Transcript
-        from kb.store.passages import PassagesRead
-
-        self._catch_up()
-        backend, project = personal_settings().extractor, self._project_domain()
-        passages = PassagesRead(self._home.state_folder)
-        extractor: ModelExtractor | RuleExtractor
-        if not rules and is_configured(backend):
-            extractor = ModelExtractor(backend, self.settings, project, passages.load())
-        else:
-            extractor = RuleExtractor(self.settings, project)
-        transcript = Transcript(file)
-        candidates = list(islice(extractor.extract(transcript), MOST_CANDIDATES + 1))
-        if is_cut := len(candidates) > MOST_CANDIDATES:
-            candidates.pop()
-            notify(f"{file}: stopped after {MOST_CANDIDATES:,} learnings; split the file to extract from the rest")
-        for memory, _ in candidates:
-            memory.source_tool = transcript.tool
-        source = transcript.path.name.encode(errors="replace").decode()
-        proposals = [Proposal(memory=memory, source=source, quotation=quote) for memory, quote in candidates]
-        extracted = Extracted(self.propose_many(proposals) if proposals else ())
-        if isinstance(extractor, ModelExtractor) and not is_cut:
-            passages.add(extractor.read)
-        for warning in (*transcript.warnings, *extractor.warnings):
-            notify(warning)
-        extracted.format, extracted.turns = transcript.format, transcript.turns
-        extracted.broken_lines, extracted.known = transcript.broken_lines, len(proposals) - len(extracted)
-        extracted.domains, extracted.extractor = extractor.domains, extractor.name
-        return extracted
+        return extract_proposals(file, self.describe_project(), self.propose_learnings, rules)
 
     @operation
     def domain(self) -> str:
         """The kind of project: the one that `kb.toml` names, else the one that the memories suggest."""
         from kb.curate.domain import DEFAULT_DOMAIN
 
-        self._catch_up()
-        return self._project_domain() or DEFAULT_DOMAIN
+        return self.describe_project().domain or DEFAULT_DOMAIN
 
-    def _project_domain(self) -> str | None:
-        """None while there is nothing to judge by."""
+    @operation
+    def describe_project(self) -> Project:
+        """The first step of `extract`, for a caller that reads the conversation itself."""
         from kb.curate.domain import project_domain
 
+        self._catch_up()
         entries = [entry for entry in self._home.catalog.entries() if entry.usable]
-        if not entries and not self.settings.domain:
-            return None
-        spread = entries[:: len(entries) // 100 + 1]
-        texts = (entry.fields()["content"][:400] for entry in spread)
-        return project_domain(self.settings, Counter(entry.type for entry in entries), texts)
+        texts = (entry.fields()["content"][:400] for entry in entries[:: len(entries) // _SAMPLED_MEMORIES + 1])
+        types = Counter(entry.type for entry in entries)
+        domain = project_domain(self.settings, types, texts) if entries or self.settings.domain else None
+        return Project(str(self.folder), str(self.state_folder), domain)
+
+    @operation
+    def propose_learnings(self, learnings: list[Learning]) -> list[Proposal]:
+        """The last step of `extract`: queue those that are new."""
+        return self.propose_many(map(_proposal, learnings))
+
+
+def _proposal(found: Learning) -> Proposal:
+    memory = Memory(content=found.content, type=found.type, source_tool=found.source_tool, session_id=found.session_id)
+    return Proposal(memory=memory, source=found.source, quotation=found.quotation)

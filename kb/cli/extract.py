@@ -4,10 +4,11 @@ import signal
 import sys
 from argparse import ArgumentParser, Namespace
 
-from kb import notices
-from kb.base.extracting import Extracted
-from kb.base.knowledge_base import KnowledgeBase
+import msgspec
+
+from kb.base.conversations import Project, extract_proposals
 from kb.cli import common
+from kb.cli.notices import showing_notices
 from kb.cli.output import count, show, show_json, show_row, style, warn
 
 
@@ -28,29 +29,27 @@ def run_extract(args: Namespace) -> None:
       kb extract ~/Downloads/conversations.json --json
       pbpaste | kb extract -
     """
-    # Not in the daemon: a model's command needs this shell's environment, and must end when this process is ended.
+    # The file is read and the model is asked here, with this shell's environment. Its command ends with this process.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
-    warnings: list[str] = []
-    notices.collected.set(warnings)
-    with KnowledgeBase(common.connect(args).folder) as base:
-        extracted = base.extract("/dev/stdin" if args.file == "-" else args.file, rules=args.rules)
-    for warning in warnings:
-        warn(warning)
+    client = common.connect(args)
+    with showing_notices():
+        extracted = extract_proposals(
+            "/dev/stdin" if args.file == "-" else args.file,
+            msgspec.convert(client.read("describe_project"), Project),
+            lambda learnings: client.write("propose_learnings", learnings=msgspec.to_builtins(learnings)),
+            args.rules,
+        )
+    domains = f"; domain: {', '.join(extracted.domains)}" if extracted.domains else ""
+    details = f"format: {extracted.format}{domains}; extractor: {extracted.extractor}"
+    account = f"Read {count(extracted.turns, 'turn')} ({details})"
     if args.json:
-        show_json([proposal.to_json() for proposal in extracted])
-        warn(_account(extracted))
+        show_json(extracted)
+        warn(account)
         return
     for proposal in extracted:
-        show_row(proposal.to_json() | {"status": "active"})
-    show(style(_account(extracted), "dim"))
+        show_row(proposal | {"status": "active"})
+    show(style(account, "dim"))
     known = f" ({extracted.known:,} already remembered, waiting or denied)" if extracted.known else ""
     show(f"{count(len(extracted), 'new proposal')}{known}.", " `kb review` goes through them." * bool(extracted))
-
-
-def _account(extracted: Extracted) -> str:
-    domains = f"; domain: {', '.join(extracted.domains)}" if extracted.domains else ""
-    return (
-        f"Read {count(extracted.turns, 'turn')} (format: {extracted.format}{domains}; extractor: {extracted.extractor})"
-    )

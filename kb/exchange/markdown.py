@@ -3,8 +3,10 @@
 import re
 from dataclasses import dataclass, field
 from functools import cache
+from typing import TYPE_CHECKING
 
-from markdown_it import MarkdownIt
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 _TYPED_BULLET = re.compile(r"^( *)[•·▪–](?=[ \t])", re.MULTILINE)
 
@@ -22,7 +24,9 @@ class Block:
 
 
 @cache
-def _parser() -> MarkdownIt:
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
     # Link definitions would vanish from the tokens, so they are read as paragraphs.
     return MarkdownIt("commonmark").enable("table").disable(["reference", "inline", "text_join"])
 
