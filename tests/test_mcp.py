@@ -1,5 +1,7 @@
+import base64
 import json
 import os
+import random
 import shutil
 import subprocess
 
@@ -178,5 +180,16 @@ def test_a_secret_typed_by_hand_is_withheld(shop):
         ):
             assert token not in said and "Withheld" in said
         assert "at most 20 jobs" in said
+
+    talk(shop.root, conversation)
+
+
+def test_no_passage_of_a_long_key_is_shown(shop):
+    body = "\n".join(base64.b64encode(random.Random(line).randbytes(48)).decode() for line in range(50))
+    key = f"-----BEGIN RSA PRIVATE KEY-----\n{body}\n-----END RSA PRIVATE KEY-----"
+    shop.write("host.md", f"{'Notes on the old server. ' * 60}\n\n{key}\nThis opens the zeppelin hangar.\n")
+
+    async def conversation(call, _):
+        assert "Withheld" in await call("search", query="zeppelin hangar", limit=1)
 
     talk(shop.root, conversation)

@@ -1,6 +1,7 @@
 """Results as an agent reads them: marked as recalled notes, bounded in size, and unable to leave their block."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from kb.curate.secrets import find_secrets
@@ -40,7 +41,9 @@ def framed(items: Iterable[str], limit: int = MAX_RESULT_BYTES) -> str:
 
 def hits(found: list[Json]) -> str:
     def item(hit: Json) -> str:
-        if _holds_secret(hit, hit["passage"], hit.get("summary", ""), hit["content"][: 2 * _EXCERPT]):
+        from_header = "" if hit["passage"] in hit["content"] else hit["passage"]
+        # The whole text, because a passage from the middle of a key does not look like one.
+        if _holds_secret(hit, hit["content"], hit.get("summary", ""), from_header):
             return f"{_label(hit)} {_WITHHELD}"
         is_whole = len(hit["content"]) <= _EXCERPT
         text = hit["content"] if is_whole else f"{_cut(hit['passage'], _EXCERPT)}\n(An excerpt; show gives the rest.)"
@@ -63,7 +66,7 @@ def history(revisions: list[Json]) -> str:
         facts = [revision["date"], (revision["commit"] or "uncommitted")[:11], revision["author"], revision["reason"]]
         text = "(The memory was removed.)" if revision.get("deleted") else _cut(revision["content"], _EXCERPT * 2)
         allowed = {"allow_secret": "\nallow_secret: true" in revision["text"]}
-        text = _WITHHELD if _holds_secret(allowed, revision["content"][: 4 * _EXCERPT]) else text
+        text = _WITHHELD if _holds_secret(allowed, revision["content"]) else text
         return f"Version {number}: {_cut(', '.join(filter(None, facts)))}\n{text}"
 
     return framed(reversed([item(number, revision) for number, revision in enumerate(revisions, 1)]))
@@ -86,7 +89,12 @@ def broken_rules(findings: list[Json], limit: int, heading: str, with_lines: boo
 
 def _holds_secret(memory: Json, *texts: str) -> bool:
     """kb writes no secret, but a person can type one into a file."""
-    return not memory.get("allow_secret") and bool(find_secrets(visible("\n".join(texts))))
+    return not memory.get("allow_secret") and any(map(_is_secret, filter(None, texts)))
+
+
+@lru_cache(2048)
+def _is_secret(text: str) -> bool:
+    return bool(find_secrets(visible(text)))
 
 
 def _label(memory: Json) -> str:

@@ -1,5 +1,6 @@
 """`kb mcp`: the tools, served over standard input and output and answered by the daemon."""
 
+import asyncio
 import os
 import re
 import threading
@@ -36,12 +37,27 @@ def serve(named: str | None) -> None:
     server = Server(
         "kb", version=__version__, instructions=INSTRUCTIONS, on_list_tools=handlers.listing, on_call_tool=handlers.call
     )
+    server.middleware.clear()  # The SDK's tracing.
 
     async def run() -> None:
-        async with stdio_server() as (incoming, outgoing):
+        async with stdio_server(stdout=_Replies()) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     anyio.run(run)
+
+
+class _Replies(anyio.AsyncFile[str]):
+    """Standard output, written at once. The SDK's own goes to a worker thread and back twice for each reply."""
+
+    def __init__(self) -> None:
+        super().__init__(os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n"))
+        os.dup2(2, 1)  # No stray output may get between the replies.
+
+    async def write(self, text: Any) -> int:
+        return self.wrapped.write(text)
+
+    async def flush(self) -> None:
+        self.wrapped.flush()
 
 
 class _Handlers:
@@ -64,7 +80,7 @@ class _Handlers:
         _notices.set(said)
         try:
             tool = tools.parse(tools.TOOLS[params.name], params.arguments or {})
-            text = await anyio.to_thread.run_sync(lambda: tool.run(self._client(name or "mcp")))
+            text = await asyncio.to_thread(lambda: tool.run(self._client(name or "mcp")))
             failed = False
         except KbError as error:
             text, failed = _remark(str(error)), True

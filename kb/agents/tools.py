@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from kb.agents import notes
 from kb.daemon.client import Client
 from kb.errors import InvalidInputError
+from kb.recall.task import BUDGETS, read_task
 
 _MOST_TOKENS = notes.MAX_RESULT_BYTES // 4
 
@@ -33,11 +34,8 @@ class Context(Tool):
     budget: Annotated[int, Meta(description=f"Most tokens to return, up to {_MOST_TOKENS}", ge=0)] = 0
 
     def run(self, client: Client) -> str:
-        about: dict[str, Any] = {"task": self.task or None, "paths": self.paths, "record": False}
-        context = client.read("context", budget=min(self.budget, _MOST_TOKENS) or None, **about)
-        if context["tokens"] > _MOST_TOKENS:
-            context = client.read("context", budget=_MOST_TOKENS, **about)
-        client.read("delivered", ids=[memory["id"] for memory in context["memories"]])
+        budget = min(self.budget or BUDGETS[read_task(self.task).complexity], _MOST_TOKENS)
+        context = client.read("context", task=self.task or None, paths=self.paths, budget=budget or None)
         return context["text"] or "No memory applies."
 
 
