@@ -52,6 +52,11 @@ class Client:
             return None
         return description
 
+    def starting_no_daemon(self) -> "Client":
+        """From now on, answer in process unless a daemon is running already."""
+        self.may_use_daemon = bool(self.ping())
+        return self
+
     def in_process(self, operation: str, arguments: "dict[str, Any]") -> "Any":
         from kb.base.knowledge_base import KnowledgeBase
         from kb.daemon.answers import answer

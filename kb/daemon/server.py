@@ -14,18 +14,20 @@ from typing import Any, NoReturn
 
 import uvicorn
 from filelock import FileLock, Timeout
-from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import Route, Router
 
 from kb import __version__
 from kb.daemon.address import Address, uses_port
 from kb.daemon.lifecycle import ALREADY_RUNNING
-from kb.daemon.service import Service, json_response, refusal
+from kb.daemon.service import Service
+from kb.daemon.serving import bears_token, json_response, loopback_listener, read_arguments, refusal, server_config
 from kb.daemon.wire import OUTDATED
 from kb.errors import KbError
 from kb.store.files import write_atomically
+
+MAX_REQUEST_BYTES = 32 * 1024 * 1024
 
 
 def serve(folder: str) -> NoReturn:
@@ -66,7 +68,7 @@ def _publish(address: Address, record: dict[str, Any]) -> None:
 
 def _listen(address: Address) -> socket.socket:
     if uses_port():
-        return socket.create_server(("127.0.0.1", 0), backlog=512)
+        return loopback_listener()
     Path(address.socket).unlink(missing_ok=True)
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(address.socket)
@@ -75,10 +77,9 @@ def _listen(address: Address) -> socket.socket:
     return listener
 
 
-def _application(service: Service, token: str | None) -> Starlette:
+def _application(service: Service, token: str | None) -> Router:
     async def endpoint(request: Request) -> Response:
-        offered = request.headers.get("authorization", "").encode()
-        if token and not secrets.compare_digest(offered, f"Bearer {token}".encode()):
+        if token and not bears_token(request, token):
             return refusal(401, "the token is missing or wrong")
         operation = request.path_params["operation"]
         if operation == "stop":
@@ -91,19 +92,23 @@ def _application(service: Service, token: str | None) -> Starlette:
             return refusal(OUTDATED, f"this daemon is of version {__version__}, and is stopping")
         if operation == "ping":
             return json_response(200, service.describe())
+        arguments = await read_arguments(request, MAX_REQUEST_BYTES)
+        if isinstance(arguments, Response):
+            return arguments
         if operation == "web":
             from kb.web.server import open_page
 
-            page: Response = await open_page(service, request)
-            return page
-        return await service.respond(request, operation)
+            return json_response(200, {"url": open_page(service, arguments.get("caller"))})
+        status, body, notices = await service.run(operation, arguments)
+        if status == 200 and operation in ("status", "index"):
+            body["daemon"] = service.details
+        return json_response(status, body, notices)
 
-    return Starlette(routes=[Route("/api/{operation}", endpoint, methods=["POST"])])
+    return Router([Route("/api/{operation}", endpoint, methods=["POST"])])
 
 
-async def _run(service: Service, application: Starlette, listener: socket.socket, address: Address) -> None:
-    config = uvicorn.Config(application, http="httptools", ws="none", lifespan="off", log_config=None, access_log=False)
-    server = uvicorn.Server(config)
+async def _run(service: Service, application: Router, listener: socket.socket, address: Address) -> None:
+    server = uvicorn.Server(server_config(application))
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: None)  # uvicorn takes these over, and raises them again when it has stopped.
     serving = asyncio.create_task(server.serve([listener]))

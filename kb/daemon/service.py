@@ -1,19 +1,13 @@
 """What a daemon does, whichever socket it is asked on."""
 
 import asyncio
-import json
 import os
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
-
-import msgspec
-from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
 
 import kb
 from kb.base.knowledge_base import KnowledgeBase
@@ -21,20 +15,7 @@ from kb.daemon.answers import answer
 from kb.daemon.transcripts import TranscriptQueue
 from kb.errors import KbError
 from kb.personal import personal_settings, settings_file
-
-MAX_REQUEST_BYTES = 32 * 1024 * 1024
-
-
-def json_response(status: int, body: Any, notices: list[str] | None = None) -> Response:
-    try:
-        content = msgspec.json.encode(body)
-    except UnicodeEncodeError:  # A file name that is not UTF-8, echoed in a message.
-        content = json.dumps(body).encode()
-    return Response(content, status, {"KB-Notices": json.dumps(notices)} if notices else None, "application/json")
-
-
-def refusal(status: int, message: str) -> Response:
-    return json_response(status, {"error": message, "kind": "InvalidInputError"})
+from kb.store.git import modified
 
 
 class Service:
@@ -43,7 +24,7 @@ class Service:
         self.details: dict[str, Any] = {"pid": os.getpid(), "version": kb.__version__, "folder": folder}
         self.stopping = asyncio.Event()
         self._idle_seconds = personal_settings().daemon.idle_seconds
-        self._installation = _installation()
+        self._installation = {path: modified(path) for path in (kb.__file__, str(settings_file()))}
         self._workers = ThreadPoolExecutor(64, "kb-request")
         self._transcripts = TranscriptQueue(self.base.state_folder)
         self._extractor: threading.Thread | None = None
@@ -78,7 +59,7 @@ class Service:
 
     def is_outdated(self) -> bool:
         """Whether kb has been reinstalled, or the personal settings changed, since this daemon started."""
-        return _installation() != self._installation
+        return any(modified(path) != stamp for path, stamp in self._installation.items())
 
     def is_idle(self) -> bool:
         if self._running or self.base.progress()["refining"]:
@@ -96,30 +77,3 @@ class Service:
         finally:
             self._running -= 1
             self._last_call = time.monotonic()
-
-    async def respond(self, request: Request, operation: str) -> Response:
-        arguments = await read_arguments(request, MAX_REQUEST_BYTES)
-        if isinstance(arguments, Response):
-            return arguments
-        status, body, notices = await self.run(operation, arguments)
-        if status == 200 and operation in ("status", "index"):
-            body["daemon"] = self.details
-        return json_response(status, body, notices)
-
-
-async def read_arguments(request: Request, limit: int) -> dict[str, Any] | Response:
-    """The request's JSON object, or the response that refuses it."""
-    body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > limit:
-                return refusal(413, f"the request is larger than {limit // 1024 // 1024} MB")
-        arguments = json.loads(body or b"{}")
-    except (ValueError, RecursionError, ClientDisconnect) as error:
-        return refusal(400, f"the request is not JSON: {error}")
-    return arguments if isinstance(arguments, dict) else refusal(400, "the request must be a JSON object")
-
-
-def _installation() -> list[int | None]:
-    return [path.stat().st_mtime_ns if path.exists() else None for path in (Path(kb.__file__), settings_file())]

@@ -13,6 +13,7 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from indexer.scan import is_markdown
 from kb.store.fields import WIKILINK
 
 MAX_RENDERED = 100_000
@@ -81,7 +82,7 @@ def _link(renderer: RendererHTML, tokens: Sequence[Token], number: int, options:
     name, file = token.meta.get("memory"), unquote(target.partition("#")[0])
     if target.lower().startswith(_OUTSIDE):
         token.attrs |= {"href": target, "target": "_blank"}
-    elif name or file.lower().endswith((".md", ".markdown")):
+    elif name or is_markdown(file):
         name = name or posixpath.normpath(posixpath.join(env["folder"], file))
         token.attrs["href"] = f"#/memory?id={quote(name, safe='', errors='replace')}"
     return renderer.renderToken(tokens, number, options, env)

@@ -1,7 +1,6 @@
 """What the page's listener answers, and to whom."""
 
 import asyncio
-import secrets
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +8,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from kb.daemon.service import Service, json_response, read_arguments, refusal
+from kb.daemon.service import Service
+from kb.daemon.serving import bears_token, json_response, read_arguments, refusal
 from kb.web.markdown import render
 
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
@@ -72,14 +72,10 @@ class Site:
             return Response(content, media_type=media_type)
         if request.method != "POST" or not path.startswith("/api/"):
             return refusal(404, "there is nothing at this address")
-        if not secrets.compare_digest(request.headers.get("authorization", "").encode(), self._credentials):
+        if not bears_token(request, self.token):
             return refusal(401, "the token is missing or wrong; `kb web` prints the full address")
         arguments = await read_arguments(request, MAX_REQUEST_BYTES)
         return arguments if isinstance(arguments, Response) else await self._run(path.removeprefix("/api/"), arguments)
-
-    @property
-    def _credentials(self) -> bytes:
-        return f"Bearer {self.token}".encode()
 
     async def _run(self, operation: str, arguments: dict[str, Any]) -> Response:
         if operation == "render":
