@@ -152,7 +152,7 @@ def test_links_are_followed_only_within_the_project(project, tmp_path):
     (project.root / "AGENTS.md").symlink_to(tmp_path / "outside.md")
     (project.root / ".cursor").symlink_to(tmp_path)
     for format in ("agents-md", "cursor"):
-        assert "leads out" in project.kb("export", format, status=1).stderr
+        assert "leaves the project" in project.kb("export", format, status=1).stderr
     assert (tmp_path / "outside.md").read_text() == "Mine.\n"
     (project.root / "CLAUDE.md").symlink_to("GUIDE.md")
     assert project.json("export", "agents-md", "-o", "CLAUDE.md")["files"] == {"GUIDE.md": "written"}
@@ -167,3 +167,19 @@ def test_no_text_can_forge_or_hide_a_marker(content, context):
     once = with_block(b"Mine.\n", [memory])[0] + b"After.\n"
     assert (once.count(BEGIN.encode()), once.count(END.encode())) == (1, 1)
     assert with_block(once, [])[0] == with_block(b"Mine.\n", [])[0] + b"After.\n"
+
+
+def test_a_rule_that_is_superseded_by_its_name_is_not_exported(project):
+    project.write("invariant/tabs.md", "Indent with tabs.\n")
+    project.write("invariant/spaces.md", "---\nsupersedes: '[[tabs]]'\n---\nIndent with spaces.\n")
+    project.kb("export", "agents-md")
+    text = (project.root / "AGENTS.md").read_text()
+    assert "with spaces" in text and "with tabs" not in text
+
+
+def test_memories_in_a_repository_of_their_own_exchange_with_the_project_around_them(project):
+    project.git("init", "-q", "memories")
+    project.write("../CLAUDE.md", "Never push to main.\n")
+    assert project.json("import")["created"] == 1
+    assert project.json("export", "agents-md")["files"] == {"CLAUDE.md": "written"}
+    assert BEGIN in (project.root / "CLAUDE.md").read_text()

@@ -3,37 +3,19 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from kb.agents.catalogue import Agent
 from kb.agents.entries import edit_hooks, edit_json_server, edit_toml_server
 from kb.agents.jsontext import JsonText
-from kb.discovery import FOLDER_NAME, find_folder, inside, repository_top
-from kb.errors import ChangedError, InvalidInputError, KbError
+from kb.discovery import FOLDER_NAME, find_folder, repository_top
+from kb.errors import InvalidInputError
+from kb.exchange.project_files import ProjectFile, within
 from kb.notices import notify
 from kb.personal import decode
-from kb.store.files import write_atomically
 from kb.store.writer import encode_like
 
-MAX_SETTINGS_BYTES = 2_000_000
-
-
-@dataclass
-class FileChange:
-    name: str
-    """Relative to the project."""
-    target: Path
-    """With links resolved."""
-    old: bytes | None
-    new: bytes | None
-    """None where there is no file."""
-
-    @property
-    def outcome(self) -> str:
-        if self.old == self.new:
-            return "unchanged"
-        return "created" if self.old is None else "removed" if self.new is None else "updated"
+_MOST_MEGABYTES = 2
 
 
 def project_of(named: str | None) -> tuple[Path, list[str]]:
@@ -56,52 +38,28 @@ def project_of(named: str | None) -> tuple[Path, list[str]]:
     return root, ["--dir", found]
 
 
-def plan(agent: Agent, root: Path, options: list[str] | None) -> list[FileChange]:
+def plan(agent: Agent, root: Path, options: list[str] | None) -> list[ProjectFile]:
     """What it takes to connect the agent, running kb with these options; or, with None, to disconnect it."""
-    changes: dict[Path, FileChange] = {}
+    files: dict[Path, ProjectFile] = {}
     for name in dict.fromkeys((agent.server_file, agent.hook_file)):
+        target = within(root, root / name)
+        file = files.setdefault(target, ProjectFile(name, target, _MOST_MEGABYTES))
         try:
-            target = Path(inside(str(root / name), str(root)))
-        except InvalidInputError:
-            raise InvalidInputError(f"{name} is behind a link that leaves the project; nothing was changed") from None
-        try:
-            if target not in changes:
-                changes[target] = FileChange(name, target, data := _read(target), data)
-            change = changes[target]
-            change.new = _edited(agent, name, change.new, options, may_remove=not (root / name).is_symlink())
+            file.new = _edited(agent, name, file.new, options, may_remove=not (root / name).is_symlink())
         except json.JSONDecodeError as error:
             usual = "a trailing comma" if agent.allows_comments else "a comment or a trailing comma"
             raise InvalidInputError(f"{name} is not JSON: {error}. Look for {usual}; nothing was changed") from None
-        except (OSError, ValueError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise InvalidInputError(f"{name}: {error}. Repair it and try again; nothing was changed") from None
-    return list(changes.values())
+    return list(files.values())
 
 
-def apply(changes: list[FileChange], root: Path) -> None:
-    for change in changes:
-        try:
-            if _read(change.target) != change.old:
-                raise ChangedError(f"{change.name} was changed meanwhile; try again")
-            if change.outcome == "removed":
-                change.target.unlink()
-                folder = (root / change.name).parent
-                with suppress(OSError):  # Only an empty folder goes, and no link to one.
-                    if folder != root:
-                        folder.rmdir()
-            elif change.new is not None and change.new != change.old:
-                write_atomically(change.target, change.new)
-        except OSError as error:
-            raise KbError(f"{change.name} cannot be written: {error.strerror}") from None
-
-
-def _read(path: Path) -> bytes | None:
-    if not os.path.lexists(path):
-        if os.path.lexists(path.parent) and not path.parent.is_dir():
-            raise OSError(f"{path.parent.name} is not a folder")
-        return None
-    if not path.is_file() or path.stat().st_size > MAX_SETTINGS_BYTES:
-        raise OSError("not an ordinary file of at most 2 MB")
-    return path.read_bytes()
+def apply(files: list[ProjectFile], root: Path) -> None:
+    for file in files:
+        file.write()
+        if file.outcome == "removed" and (folder := (root / file.name).parent) != root:
+            with suppress(OSError):  # Only an empty folder goes, and no link to one.
+                folder.rmdir()
 
 
 def _edited(agent: Agent, name: str, data: bytes | None, options: list[str] | None, may_remove: bool) -> bytes | None:

@@ -35,12 +35,12 @@ class Browsing(Proposing):
         proposals, proposed_at = self._proposals(), 0
         with suppress(OSError):
             proposed_at = proposals.file.stat().st_mtime_ns
-        pending, repository = proposals.count(), self._home.repository
+        pending = proposals.count()
         return {
             "moment": str(hash((self._moment(), self._muted_ids(), proposed_at, pending))),
             "pending": pending,
             "progress": self.progress(),
-            "project": repository.top.name if repository else self.folder.name,
+            "project": self._home.top.name if self._home.project else self.folder.name,
             "scopes": [*self._namespaces],
         }
 

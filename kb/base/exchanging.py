@@ -38,7 +38,7 @@ class Exchanging(Importing):
         self._catch_up(patient=True)
         if path is None and self._home.name != REPO:
             raise no_folder()
-        into = Destination(self._project_root(), self.folder, self.settings.types, repo)
+        into = Destination(self._home.top, self.folder, self.settings.types, repo)
         source = into.root if path is None else Path(os.path.abspath(path))
         reading = read(source, into, format)
         for memory in reading.memories:
@@ -61,7 +61,7 @@ class Exchanging(Importing):
             self._relink(steps, keep_unknown="jsonl" in reading.files)
             for name, change in changes.items():
                 if own := [step for step in steps if step.memory.namespace_id == name and not step.refusal]:
-                    self._carry_out(change, own, from_outside)
+                    self._write_import(change, own, from_outside)
                     result.commits[name] = change.receipt
         result.items = list(items_of(steps, source.name, _safe))
         for skipped in reading.skipped:
@@ -94,7 +94,7 @@ class Exchanging(Importing):
         memories = self._as_the_team_sees(scope, for_agents=format != "jsonl")
         if format == "jsonl":
             return Exported(memories=len(memories), text=to_jsonl(memories))
-        root = self._project_root()
+        root = self._home.top
         if format == "cursor":
             return export_cursor(root, memories, dry_run)
         return export_agents_md(root, memories, None if file is None else root / file, dry_run)
@@ -103,15 +103,13 @@ class Exchanging(Importing):
         """A personal memory that supersedes one of the project's does so for its owner alone."""
         self._catch_up(patient=True)
         catalog = self._namespaces[scope].catalog
-        entries = sorted(catalog.entries(), key=lambda entry: entry.path)
         memories = []
-        for entry in entries:
+        for entry in sorted(catalog.entries(), key=lambda entry: entry.path):
             if not entry.usable:
                 notify(f"{entry.path} is left out: {entry.problems[-1].message}")
                 continue
             memory = self._memory(entry)
-            is_superseded = entry.id in catalog.superseded or entry.path in catalog.superseded
-            memory.status = "superseded" if is_superseded else entry.status
+            memory.status = "superseded" if catalog.supersedes(entry) else entry.status
             if for_agents and memory.status not in RETIRED and holds_secret(entry):
                 notify_withheld(entry)
                 continue
@@ -119,10 +117,6 @@ class Exchanging(Importing):
                 memory.metadata["original_header"] = entry.salvage.strip()
             memories.append(memory)
         return memories
-
-    def _project_root(self) -> Path:
-        repository = self._home.repository
-        return repository.top if repository else self.folder.parent
 
 
 def _safe(text: str) -> str | None:

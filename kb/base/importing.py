@@ -41,6 +41,11 @@ class Step:
     wider_context: str | None = None
     paraphrase: Match | None = None
 
+    @property
+    def kept(self) -> Memory | None:
+        """The memory that says it once the import is done."""
+        return self.holder or (None if self.refusal else self.memory)
+
 
 class Importing(Curating):
     def _plan_import(self, memories: list[Memory], allow_secret: bool) -> list[Step]:
@@ -101,7 +106,7 @@ class Importing(Curating):
         targets: dict[str, Memory | None] = {}
         for step in steps:
             for memory in (step.memory, *step.copies):
-                targets.setdefault(memory.id, step.holder or (None if step.refusal else step.memory))
+                targets.setdefault(memory.id, step.kept)
 
         def leads_to(memory: Memory, name: str) -> str | None:
             if name not in targets:
@@ -117,7 +122,7 @@ class Importing(Curating):
                 links = (leads_to(step.memory, name) for name in getattr(step.memory, relation))
                 setattr(step.memory, relation, list(dict.fromkeys(filter(None, links))))
 
-    def _carry_out(self, change: "Change", steps: list[Step], from_outside: bool) -> None:
+    def _write_import(self, change: "Change", steps: list[Step], from_outside: bool) -> None:
         change.preserve(step.holder for step in steps if step.holder)
         for step in steps:
             if step.holder is None:
@@ -145,7 +150,7 @@ class Importing(Curating):
 
 def items_of(steps: list[Step], source: str, safe: Callable[[str], str | None]) -> Iterator[Item]:
     for step in steps:
-        kept = step.holder or (None if step.refusal else step.memory)
+        kept = step.kept
         for memory in (step.memory, *step.copies):
             is_stored = step.holder is not None and step.holder.id == memory.id
             reason = step.refusal or ("already imported" if is_stored else None)

@@ -4,11 +4,12 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
-from kb.cli.output import show, show_json, style, warn
+from kb.cli.notices import showing_notices
+from kb.cli.output import show, show_json, style
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from kb.agents.connect import FileChange
+    from kb.exchange.project_files import ProjectFile
 
 _VERBS = {"created": "create", "updated": "update", "removed": "remove", "unchanged": "keep"}
 
@@ -82,21 +83,17 @@ def run_hook(args: Namespace) -> None:
 def _change_settings(args: Namespace, connecting: bool) -> None:
     import shutil
 
-    from kb import notices
     from kb.agents import connect
     from kb.agents.catalogue import AGENTS
 
     agent = AGENTS[args.agent]
-    said: list[str] = []
-    notices.collected.set(said)
-    root, options = connect.project_of(args.dir)
-    if not connecting:
-        said.clear()
-    changes = connect.plan(agent, root, options if connecting else None)
+    with showing_notices() as said:
+        root, options = connect.project_of(args.dir)
+        if not connecting:
+            said.clear()
+        changes = connect.plan(agent, root, options if connecting else None)
     if not args.dry_run:
         connect.apply(changes, root)
-    for notice in said:
-        warn(notice)
     steps = list(agent.steps) if connecting else []
     if connecting and not shutil.which("kb"):
         steps.insert(0, "Put the kb command on your PATH, where the agent looks for it.")
@@ -118,7 +115,7 @@ def _change_settings(args: Namespace, connecting: bool) -> None:
         show("\nNext:\n", "\n".join(f"  - {step}" for step in steps))
 
 
-def _diff(change: "FileChange") -> str:
+def _diff(change: "ProjectFile") -> str:
     from difflib import unified_diff
 
     from kb.personal import decode

@@ -7,13 +7,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
+from kb.exchange.exporters.jsonl import NOT_STORED
 from kb.exchange.importers.reading import Found, Skipped, Source, add_link, stable_id
 from kb.exchange.markdown import unix_lines
 from kb.model.memory import Memory
 from kb.model.types import MemoryType, snake_case
-
-NOT_STORED = ("recency", "muted", "version", "embedding", "score", "passage")
-"""What kb computes for a memory, and so neither exports nor imports."""
 
 
 class _Entity(Struct, tag="entity"):

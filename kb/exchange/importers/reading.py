@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -11,7 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from kb.errors import InvalidInputError
-from kb.model.memory import Memory, id_from
+from kb.model.memory import RELATIONS, Memory, id_from
 from kb.model.times import now, parse_time
 from kb.model.types import TypeTable
 from kb.personal import decode
@@ -76,13 +77,10 @@ class Source:
         limit = MAX_JSON_BYTES if self.path.suffix.lower() in (".json", ".jsonl", ".ndjson", "") else MAX_MARKDOWN_BYTES
         if self.path.stat().st_size > limit:
             raise InvalidInputError(f"larger than {limit // 1_000_000} MB; split it")
-        try:
-            text = decode(self.path.read_bytes())
-        except UnicodeError:
-            raise InvalidInputError("not UTF-8 text; save it as UTF-8") from None
-        if "\0" in text:
-            raise InvalidInputError("not UTF-8 text; save it as UTF-8")
-        return text
+        with suppress(UnicodeError):
+            if "\0" not in (text := decode(self.path.read_bytes())):
+                return text
+        raise InvalidInputError("not UTF-8 text; save it as UTF-8")
 
     @cached_property
     def id(self) -> str:
@@ -132,7 +130,7 @@ def add_link(memory: Memory, relation: str, other: Memory) -> None:
     """A relation that kb has no word for becomes `related`, and keeps its name in the metadata."""
     if other is memory:
         return
-    if relation not in ("supersedes", "contradicts", "related"):
+    if relation not in RELATIONS:
         memory.metadata.setdefault("imported_links", []).append({"relation": relation, "to": other.id})
         relation = "related"
     if other.id not in (ids := getattr(memory, relation)):
