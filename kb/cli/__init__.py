@@ -15,7 +15,6 @@ def main() -> int:
         from kb.agents.hooks import run_hook
 
         run_hook(folder, arguments[1:])
-        return 0
 
     from kb.cli.dispatch import dispatch
 

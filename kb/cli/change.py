@@ -100,7 +100,7 @@ def run_link(args: Namespace) -> None:
       kb link 7k2m supersedes c41x
       kb link 7k2m related c41x --remove
     """
-    arguments = {name: getattr(args, name) for name in ("a", "relation", "b", "remove", "commit")}
+    arguments = common.values(args, "a", "relation", "b", "remove", "commit")
     show_written(common.connect(args).write("link", **arguments), args.json, "Unlinked" if args.remove else "Linked")
 
 

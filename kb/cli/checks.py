@@ -5,33 +5,18 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
-from kb.cli.output import count, plain, show, show_json, show_problem, warn
+from kb.cli.output import Json, count, plain, show, show_json, show_problem, warn
+from kb.daemon.client import Client
 from kb.discovery import find_folder, no_folder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from kb.daemon.client import Client
 
 _ANNOTATIONS = {"error": "error", "warning": "warning", "advice": "notice"}
 
 
-def connect(args: Namespace) -> "Client":
+def connect(args: Namespace) -> Client:
     """A check that found no project must not pass by looking at the user's global memories instead."""
     if find_folder(args.dir) is None:
         raise no_folder()
-    return common.connect(args)
-
-
-def ask(client: "Client", operation: str, **arguments: "Any") -> "Any":
-    """Of the daemon if one is running. A git hook or a CI job starts none, and so downloads no model."""
-    try:
-        if client.ping(1):
-            return client.ask(operation, arguments, timeout=300)
-    except OSError:
-        pass
-    return client.in_process(operation, arguments)
+    return common.connect(args).starting_no_daemon()  # So a git hook or a CI job downloads no model.
 
 
 def add_format(parser: ArgumentParser) -> None:
@@ -40,7 +25,7 @@ def add_format(parser: ArgumentParser) -> None:
     choice.add_argument("--format", choices=("text", "json", "github"), help="github annotates a pull request")
 
 
-def report(problems: "list[dict[str, Any]]", form: str | None, folder: str, top: str) -> int:
+def report(problems: list[Json], form: str | None, folder: str, top: str) -> int:
     """Print problems whose paths start from `folder`. Returns the exit status."""
     if form == "json":
         show_json(problems)
@@ -61,7 +46,7 @@ def report(problems: "list[dict[str, Any]]", form: str | None, folder: str, top:
     return int("error" in levels)
 
 
-def _annotation(problem: "dict[str, Any]", path: str) -> str:
+def _annotation(problem: Json, path: str) -> str:
     def escape(text: str, special: str) -> str:
         return "".join(f"%{ord(char):02X}" if char in special else char for char in plain(text))
 

@@ -49,8 +49,8 @@ GROUPS = {
     },
     "Set up": {
         "init": ("setup", "start a folder of memories"),
-        "index": ("setup", "bring the index up to date, and wait for it"),
-        "status": ("setup", "counts, problem files and the daemon"),
+        "index": ("status", "bring the index up to date, and wait for it"),
+        "status": ("status", "counts, problem files and the daemon"),
         "types": ("setup", "the types of memory, and when to use each"),
         "daemon": ("setup", "start, stop or run the daemon"),
         "completion": ("setup", "print the script for shell completion"),

@@ -1,19 +1,14 @@
 """The options and the first steps that commands share."""
 
+import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from kb.cli.output import warn
+from kb.cli.output import Json, warn
 from kb.daemon.client import Client
 from kb.discovery import find_folder, folder_or_global, no_folder
 from kb.errors import InvalidInputError, NotFoundError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-MAX_INPUT_BYTES = 5 * 1024 * 1024
 
 
 def connect(args: Namespace, creates_global: bool = False) -> Client:
@@ -31,12 +26,17 @@ def connect(args: Namespace, creates_global: bool = False) -> Client:
     return Client(folder, notify=warn)
 
 
+def values(args: Namespace, *names: str) -> Json:
+    """The options that an operation takes under the same names."""
+    return {name: getattr(args, name) for name in names}
+
+
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def add_id(parser: ArgumentParser, name: str = "id") -> None:
-    action = parser.add_argument(name, metavar=name.upper(), type=_reference, help="an id, the start of one, or a path")
+    action = parser.add_argument(name, metavar=name.upper(), type=reference, help="an id, the start of one, or a path")
     action.completer = _complete_id  # type: ignore[attr-defined]
 
 
@@ -55,12 +55,20 @@ def add_as_of(parser: ArgumentParser) -> None:
     parser.add_argument("--as-of", metavar="REV_OR_DATE", help="what the team knew at a git revision or a date")
 
 
-def add_commit(parser: ArgumentParser) -> None:
+def add_no_commit(parser: ArgumentParser) -> None:
     """`args.commit` is False, or None to follow `kb.toml`."""
-    parser.add_argument(
-        "--no-commit", dest="commit", action="store_false", default=None, help="leave the commit to you"
-    )
+    help = "leave the commit to you"
+    parser.add_argument("--no-commit", dest="commit", action="store_false", default=None, help=help)
+
+
+def add_commit(parser: ArgumentParser) -> None:
+    add_no_commit(parser)
     add_json(parser)
+
+
+def add_supersedes(parser: ArgumentParser) -> None:
+    help = "a memory that this one replaces"
+    parser.add_argument("--supersedes", action="append", type=reference, metavar="ID", help=help)
 
 
 def add_allow_secret(parser: ArgumentParser) -> None:
@@ -75,7 +83,7 @@ def add_scope(parser: ArgumentParser, help: str) -> None:
 def add_fields(parser: ArgumentParser) -> None:
     """The options that describe a memory. `fields` gives their values."""
     add_type(parser, "see `kb types`")
-    parser.add_argument("--tag", action="append", dest="tags", metavar="TAG", help="may be repeated")
+    _add_tags(parser, "may be repeated")
     parser.add_argument("--summary", metavar="TEXT", help="one line that stands for a long memory")
     parser.add_argument("--context", metavar="TEXT", help="why it matters")
     parser.add_argument("--severity", choices=("error", "warning"), help="whether a rule may ever be broken")
@@ -85,24 +93,19 @@ def add_fields(parser: ArgumentParser) -> None:
     add_allow_secret(parser)
 
 
-def fields(args: Namespace) -> "dict[str, Any]":
-    import json
-
+def fields(args: Namespace) -> Json:
     try:
         data = None if args.data is None else json.loads(args.data)
     except (ValueError, RecursionError) as error:
         raise InvalidInputError(f"--data is not JSON: {error}") from None
-    tags = args.tags and [tag.strip().lstrip("#") for given in args.tags for tag in given.split(",") if tag.strip()]
-    names = ("type", "summary", "context", "severity", "paths", "forbid", "allow_secret")
-    return {name: getattr(args, name) for name in names} | {"tags": tags, "structured_data": data}
+    described = values(args, "type", "tags", "summary", "context", "severity", "paths", "forbid", "allow_secret")
+    return described | {"structured_data": data}
 
 
 def add_filters(parser: ArgumentParser) -> None:
     """`filters` gives their values."""
     add_type(parser, "only this type; repeat it for any of several", repeatable=True)
-    parser.add_argument(
-        "--tag", action="append", dest="tags", metavar="TAG", help="only with this tag; may be repeated"
-    )
+    _add_tags(parser, "only with this tag; may be repeated")
     parser.add_argument("--since", metavar="WHEN", help="only if updated since a date, or within 12h, 7d, 4w or 1y")
     add_scope(parser, "only the project's memories, or only your own")
     parser.add_argument("--project", help="only from this project")
@@ -110,9 +113,8 @@ def add_filters(parser: ArgumentParser) -> None:
     parser.add_argument("--session", "--session-id", dest="session_id", metavar="ID", help="only from this session")
 
 
-def filters(args: Namespace) -> "dict[str, Any]":
-    names = ("type", "tags", "since", "scope", "project", "source_tool", "session_id")
-    return {name: getattr(args, name) for name in names}
+def filters(args: Namespace) -> Json:
+    return values(args, "type", "tags", "since", "scope", "project", "source_tool", "session_id")
 
 
 def add_words(parser: ArgumentParser, name: str, help: str) -> None:
@@ -126,25 +128,36 @@ def text(args: Namespace) -> str:
 
 def read_input() -> str:
     from kb.personal import decode
-    from kb.store.reader import tidy
+    from kb.store.reader import MAX_FILE_BYTES, tidy
 
-    data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
-    if len(data) > MAX_INPUT_BYTES:
-        raise InvalidInputError("standard input is larger than 5 MB")
     try:
-        return tidy(decode(data))
+        return tidy(decode(input_bytes(MAX_FILE_BYTES)))
     except UnicodeDecodeError:
         raise InvalidInputError("standard input is not UTF-8") from None
 
 
-def _reference(given: str) -> str:
-    """The daemon has another working directory."""
+def input_bytes(limit: int) -> bytes:
+    data = sys.stdin.buffer.read(limit + 1)
+    if len(data) > limit:
+        raise InvalidInputError(f"standard input is larger than {limit >> 20} MB")
+    return data
+
+
+def reference(given: str) -> str:
+    """An id or a path, as a daemon with another working directory can follow it."""
     if given.lower().endswith((".md", ".markdown")) and os.path.isfile(given) and not os.path.islink(given):
         folder = find_folder()
         absolute = os.path.realpath(given)
         # Beside the memory folder, README.md is not the memory of that name.
-        return given if folder and not absolute.startswith(folder) and "/" not in given else absolute
+        return given if folder and not absolute.startswith(folder + os.sep) and "/" not in given else absolute
     return given
+
+
+def _add_tags(parser: ArgumentParser, help: str) -> None:
+    def tags(given: str) -> list[str]:
+        return [tag.strip().lstrip("#") for tag in given.split(",") if tag.strip()]
+
+    parser.add_argument("--tag", action="extend", type=tags, dest="tags", metavar="TAG", help=help)
 
 
 def _complete_id(parsed_args: Namespace, **_: object) -> dict[str, str]:

@@ -3,11 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
-from kb.cli.output import count, shorten, show, show_json, show_receipt, show_written, style, width
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from kb.cli.output import Json, count, shorten, show, show_json, show_receipt, show_written, style, width
 
 _UNDO = (
     "To bring one pair back: kb restore {older} && kb restore {newer} (the usage count and moved links stay)\n"
@@ -45,11 +41,10 @@ def run_dedup(args: Namespace) -> None:
         counts = [count(len(result["duplicates"]), "duplicate"), count(len(result["conflicts"]), "conflict")]
         counts = [f"{len(result['merged']):,} merged"] * args.apply + counts
         show(", ".join([*counts, count(len(result["similar"]), "similar pair")]))
-    if not (args.json and result["committed"]):
-        show_receipt(result)
+    show_receipt(result, args.json)
 
 
-def _show_pairs(pairs: "list[dict[str, Any]]", label: str, remedy: str) -> None:
+def _show_pairs(pairs: list[Json], label: str, remedy: str) -> None:
     for pair in pairs:
         show(style(label, "yellow" if label == "Conflict" else "bold"), f": {pair['reason']}")
         for memory in (pair["older"], pair["newer"]):

@@ -3,10 +3,9 @@
 import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from typing import Any
 
 from kb.cli import checks
-from kb.cli.output import count, plain, show, show_json, style
+from kb.cli.output import Json, count, plain, show, show_json, style
 
 Line = list[tuple[str, str]]
 """Pieces of text, each `same`, `removed` or `added`."""
@@ -40,7 +39,7 @@ def run_diff(args: Namespace) -> int:
       kb diff v1.4..v1.5
       kb diff origin/main...HEAD --markdown
     """
-    report = checks.ask(checks.connect(args), "diff", range=args.range)
+    report = checks.connect(args).read("diff", range=args.range)
     if args.format == "json":
         show_json(report)
     elif args.format == "markdown":
@@ -50,7 +49,7 @@ def run_diff(args: Namespace) -> int:
     return int(args.check and any(change["weakened"] for change in report["changes"]))
 
 
-def _summary(report: dict[str, Any]) -> str:
+def _summary(report: Json) -> str:
     kinds = [change["change"] for change in report["changes"]]
     parts = [f"{kinds.count(kind):,} {kind}" for kind in _SECTIONS if kind in kinds]
     parts += ["kb.toml changed"] * bool(report["settings"])
@@ -63,7 +62,7 @@ def _summary(report: dict[str, Any]) -> str:
     return "; ".join(filter(None, [", ".join(parts), ", ".join(found)])) + "." if parts else "No memory changes."
 
 
-def _sections(report: dict[str, Any]) -> Iterator[tuple[str, list[Item]]]:
+def _sections(report: Json) -> Iterator[tuple[str, list[Item]]]:
     yield "Rules weakened or removed", [_change(change) for change in report["changes"] if change["weakened"]]
     yield "New contradictions", [_clash(clash) for clash in report["conflicts"]]
     yield "New duplicates", [_clash(clash) for clash in report["duplicates"]]
@@ -72,7 +71,7 @@ def _sections(report: dict[str, Any]) -> Iterator[tuple[str, list[Item]]]:
     yield "Settings", [("", [[("same", "kb.toml")], _words(report["settings"])])] if report["settings"] else []
 
 
-def _change(change: dict[str, Any]) -> Item:
+def _change(change: Json) -> Item:
     place = f"{change['old_path']} → {change['path']}" if change["old_path"] else change["path"]
     reason = f", reason: {change['reason']}" if change["reason"] else ""
     lines: list[Line] = [[("same", " ".join(f"{place} ({change['type']} {change['id']}{reason})".split()))]]
@@ -86,7 +85,7 @@ def _change(change: dict[str, Any]) -> Item:
     return why and f"{why[0].upper()}{why[1:]}.", lines
 
 
-def _clash(clash: dict[str, Any]) -> Item:
+def _clash(clash: Json) -> Item:
     heading = " ".join(f"{clash['path']} and {clash['other_path']}: {clash['reason']}".split())
     texts = (f"{label}: {_cut(clash[key], 400)}" for label, key in (("this", "content"), ("other", "other_content")))
     return "", [[("same", text)] for text in (heading, *texts)]
@@ -108,7 +107,7 @@ def _cut(text: str, length: int = _MOST_SHOWN) -> str:
     return text if len(text) <= length else f"{text[:length]}… ({len(text) - length:,} more characters)"
 
 
-def _show_text(report: dict[str, Any]) -> None:
+def _show_text(report: Json) -> None:
     marks = {"same": ("", "", ""), "removed": ("[-", "-]", "red"), "added": ("{+", "+}", "green")}
     show(style(f"{report['range']}: ", "dim"), _summary(report))
     for title, items in _sections(report):
@@ -127,7 +126,7 @@ def _show_text(report: dict[str, Any]) -> None:
                 show("    ", *pieces)
 
 
-def _markdown(report: dict[str, Any]) -> str:
+def _markdown(report: Json) -> str:
     """Whatever comes from a memory, its path included, is escaped inside <pre>, where nothing links or notifies."""
     blocks = ["## Team memory", _summary(report)]
     room, left_out = _MOST_MARKDOWN, 0

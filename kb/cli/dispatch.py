@@ -58,6 +58,10 @@ def dispatch(folder: str | None, arguments: list[str]) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    except OSError as error:
+        is_adrift = isinstance(error, FileNotFoundError) and not error.filename
+        warn("the working directory no longer exists" if is_adrift else str(error))
+        return 1
     except KeyboardInterrupt:
         return 130
     return status

@@ -4,10 +4,9 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from typing import Any
 
 from kb.cli import common
-from kb.cli.output import count, shorten, show, show_json, show_receipt, style, warn, width
+from kb.cli.output import Json, count, shorten, show, show_json, show_receipt, style, warn, width
 from kb.errors import KbError
 
 _MOST_SOURCES = 3
@@ -40,7 +39,7 @@ def run_import(args: Namespace) -> None:
     result = common.connect(args, creates_global=True).write(
         "import",
         path=None if args.path is None else os.path.abspath(args.path),
-        **{name: getattr(args, name) for name in ("format", "scope", "repo", "dry_run", "allow_secret", "commit")},
+        **common.values(args, "format", "scope", "repo", "dry_run", "allow_secret", "commit"),
     )
     if args.json:
         show_json(result)
@@ -49,11 +48,10 @@ def run_import(args: Namespace) -> None:
             _show_items(result["items"], args.verbose)
         _show_totals(result, args.verbose)
     for receipt in result["commits"].values():
-        if not (args.json and receipt["committed"]):
-            show_receipt(receipt)
+        show_receipt(receipt, args.json)
 
 
-def _show_items(items: list[dict[str, Any]], with_skipped: bool) -> None:
+def _show_items(items: list[Json], with_skipped: bool) -> None:
     for item in items:
         if item["outcome"] != "skipped":
             mark = " [global]" * (item["scope"] == "global")
@@ -64,7 +62,7 @@ def _show_items(items: list[dict[str, Any]], with_skipped: bool) -> None:
             show(style(f"skipped {item['source']} ({item['reason']})", "dim"), text)
 
 
-def _show_totals(result: dict[str, Any], verbose: bool) -> None:
+def _show_totals(result: Json, verbose: bool) -> None:
     items = result["items"]
     read = ", ".join(f"{count(number, 'file')} as {name}" for name, number in result["files"].items())
     personal = sum(item["outcome"] == "created" and item["scope"] == "global" for item in items)

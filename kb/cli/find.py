@@ -1,13 +1,10 @@
 """`kb search`, `list` and `show`."""
 
+import re
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
 from kb.cli.output import Styled, has_colour, marks, plain, score_parts, show, show_json, show_row, style, warn, width
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _PASSAGE_LINES = 3
 _NOT_IN_HEADER = ("content", "extra", "version")
@@ -38,12 +35,9 @@ def run_search(args: Namespace) -> None:
     hits = common.connect(args).read(
         "search",
         query=common.text(args),
-        limit=args.limit,
         retired=args.all,
-        fast=args.fast,
-        explain=args.explain,
-        as_of=args.as_of,
         highlight=not args.json,
+        **common.values(args, "limit", "fast", "explain", "as_of"),
         **common.filters(args),
     )
     if args.json:
@@ -69,8 +63,6 @@ def run_search(args: Namespace) -> None:
 
 def _excerpt(passage: str, highlights: list[list[int]]) -> list[Styled]:
     """The passage flowed into lines, cut to the few that hold the most matches."""
-    import re
-
     room = min(width(), 120) - 4
     pattern = rf"\S.{{0,{room - 1}}}(?=\s|$)|\S{{1,{room}}}"
     lines = [found.span() for found in re.finditer(pattern, re.sub(r"\s", " ", passage))]
@@ -108,18 +100,13 @@ def run_list(args: Namespace) -> None:
       kb list --type invariant
       kb list --tag billing --since 2027-01-01 --json
     """
-    memories = common.connect(args).read(
-        "list", limit=args.limit, status=args.status, as_of=args.as_of, **common.filters(args)
-    )
+    filters = common.filters(args) | common.values(args, "status", "as_of")
+    memories = common.connect(args).read("list", limit=args.limit, **filters)
     if args.json:
         show_json(memories)
         return
     if not memories:
-        warn(
-            "no memories; `kb save TEXT` adds one"
-            if not any([*common.filters(args).values(), args.status, args.as_of])
-            else "no memory matches"
-        )
+        warn("no memory matches" if any(filters.values()) else "no memories; `kb save TEXT` adds one")
     for memory in memories:
         show_row(memory)
 
@@ -148,7 +135,7 @@ def run_show(args: Namespace) -> None:
     show("\n", memory["content"])
 
 
-def _value(value: "Any") -> str:
+def _value(value: object) -> str:
     if isinstance(value, dict):
         return "\n".join(f"{key}: {_value(item)}" for key, item in value.items())
     if isinstance(value, list):

@@ -1,15 +1,14 @@
 """`kb guard`."""
 
 import os
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
-from kb import notices
-from kb.cli import checks
+from kb.cli import checks, common
+from kb.cli.notices import showing_notices
 from kb.cli.output import warn
 from kb.curate.codebase import MAX_CODE_BYTES, Codebase, as_text
 from kb.curate.guard import Excerpt, Rule, check
@@ -42,7 +41,7 @@ def run_guard(args: Namespace) -> int:
     if sum([reads_input, bool(files), args.staged, args.range is not None]) > 1:
         args.usage_error("choose one of files, standard input, --staged and --range")
     client = checks.connect(args)
-    rules = msgspec.convert(checks.ask(client, "rules"), list[Rule])
+    rules = msgspec.convert(client.read("rules"), list[Rule])
     if not rules:
         warn("no memory has a `forbid` pattern, so there is no rule to check")
     # The code is read here and not in the daemon: only this process has the index that a git hook was given.
@@ -57,11 +56,8 @@ def run_guard(args: Namespace) -> int:
         excerpts = _input(code, args.path)
     else:
         excerpts = code.files(map(os.path.abspath, files) if files else ["."])
-    skipped: list[str] = []
-    notices.collected.set(skipped)
-    findings = check(rules, excerpts)
-    for notice in skipped:
-        warn(notice)
+    with showing_notices():
+        findings = check(rules, excerpts)
     return checks.report(msgspec.to_builtins(findings), args.format, str(code.top), str(code.top))
 
 
@@ -78,10 +74,7 @@ def _top(folder: str) -> Path:
 
 
 def _input(code: Codebase, path: str | None) -> Iterator[Excerpt]:
-    data = sys.stdin.buffer.read(MAX_CODE_BYTES + 1)
-    if len(data) > MAX_CODE_BYTES:
-        raise InvalidInputError("standard input is larger than 50 MB")
-    if (text := as_text(data)) is None:
+    if (text := as_text(common.input_bytes(MAX_CODE_BYTES))) is None:
         raise InvalidInputError("standard input is binary, so it was not checked")
     if path is None and is_patch(text):
         return code.patch(text.encode())

@@ -3,16 +3,14 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from kb.cli import checks
+from kb.cli import checks, common
 from kb.discovery import repository_top
 
 
 def define_lint(parser: ArgumentParser) -> None:
     parser.add_argument("files", nargs="*", metavar="FILE", help="memory files or folders (default: all)")
     parser.add_argument("--fix", action="store_true", help="first fill in missing ids and dates, in one commit")
-    parser.add_argument(
-        "--no-commit", dest="commit", action="store_false", default=None, help="with --fix, leave the commit to you"
-    )
+    common.add_no_commit(parser)
     parser.add_argument("--no-advice", action="store_true", help="show only errors and warnings")
     checks.add_format(parser)
 
@@ -31,10 +29,9 @@ def run_lint(args: Namespace) -> int:
     client = checks.connect(args)
     files = [_absolute(file, client.folder) for file in args.files]
     if args.fix:
-        client.may_use_daemon = bool(client.ping(1))
         problems = client.write("lint", files=files, fix=True, commit=args.commit)
     else:
-        problems = checks.ask(client, "lint", files=files)
+        problems = client.read("lint", files=files)
     shown = [problem for problem in problems if not (args.no_advice and problem["level"] == "advice")]
     return checks.report(shown, args.format, client.folder, repository_top(client.folder) or os.getcwd())
 

@@ -9,6 +9,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    Json = dict[str, Any]
+else:
+    Json = dict
+
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36, "match": "1;33"}
 
@@ -40,7 +44,7 @@ def warn(message: str) -> None:
     print(f"kb: {plain(message)}", file=sys.stderr)
 
 
-def show_json(value: "Any") -> None:
+def show_json(value: object) -> None:
     text = json.dumps(value, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
     print(_CONTROLS.sub(lambda control: f"\\u{ord(control[0]):04x}", text))
 
@@ -65,14 +69,14 @@ def score_parts(parts: dict[str, float]) -> str:
     return "  ".join(f"{name} {value:+.3f}" for name, value in parts.items())
 
 
-def marks(memory: "dict[str, Any]") -> str:
+def marks(memory: Json) -> str:
     """What sets a memory apart from an ordinary active one of the project."""
     found = ["global"] * (memory["namespace_id"] == "global") + [memory["status"]] * (memory["status"] != "active")
     found += [flag for flag in ("pinned", "muted") if memory.get(flag)]
     return "".join(f" [{mark}]" for mark in found)
 
 
-def show_row(memory: "dict[str, Any]", lead: str = "") -> None:
+def show_row(memory: Json, lead: str = "") -> None:
     """One line for a memory: id, type and title."""
     title = memory.get("summary") or memory["content"].lstrip("# \n") or memory["path"] or ""
     kind, marked = f"  {shorten(memory['type'], 20):<12}", marks(memory)
@@ -87,26 +91,25 @@ def show_row(memory: "dict[str, Any]", lead: str = "") -> None:
     )
 
 
-def show_receipt(result: "dict[str, Any]") -> None:
-    """Say where a write was committed, or in one line why it was not."""
-    if result["committed"]:
-        show(style(f"Committed {result['commit'][:8]} on {result['branch']}", "dim"))
-    elif result["note"] != "nothing changed":
+def show_receipt(result: Json, as_json: bool = False) -> None:
+    """Say where a write was committed, unless the JSON has, or in one line why it was not."""
+    if not result["committed"] and result["note"] != "nothing changed":
         warn(f"not committed: {result['note']}")
+    elif result["committed"] and not as_json:
+        show(style(f"Committed {result['commit'][:8]} on {result['branch']}", "dim"))
 
 
-def show_written(result: "dict[str, Any]", as_json: bool, verb: str) -> None:
+def show_written(result: Json, as_json: bool, verb: str) -> None:
     memory = result["memory"]
     if as_json:
         show_json(result)
     else:
         said = "Nothing to change in" if result["outcome"] == "unchanged" else verb
         show(said, " ", style(memory["id"], "cyan"), f"  {memory['path']}", style(marks(memory), "yellow"))
-    if not (as_json and result["committed"]):
-        show_receipt(result)
+    show_receipt(result, as_json)
 
 
-def show_problem(problem: "dict[str, Any]", prefix: str = "") -> None:
+def show_problem(problem: Json, prefix: str = "") -> None:
     """As `path:line: level code message`, which editors can jump to."""
     colour = {"error": "red", "warning": "yellow"}.get(problem["level"], "dim")
     place = " ".join(f"{os.path.join(prefix, problem['path'])}:{problem['line']}:".splitlines())

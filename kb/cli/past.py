@@ -63,5 +63,5 @@ def run_restore(args: Namespace) -> None:
       kb restore 7k2m --at HEAD~5
       kb restore 7k2m --number 2
     """
-    arguments = {name: getattr(args, name) for name in ("id", "at", "number", "allow_secret", "commit")}
+    arguments = common.values(args, "id", "at", "number", "allow_secret", "commit")
     show_written(common.connect(args).write("restore", **arguments), args.json, "Restored")

@@ -4,14 +4,10 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
-from kb.cli.output import count, shorten, show, show_json, show_row, style, warn, width
+from kb.cli.output import Json, count, shorten, show, show_json, show_row, style, warn, width
 from kb.cli.save import show_saved
 from kb.curate.invisible import revealed
 from kb.errors import KbError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _SHOWN_FIELDS = (
     *("summary", "context", "tags", "severity", "paths", "forbid", "pinned", "supersedes", "contradicts", "related"),
@@ -21,8 +17,8 @@ _SHOWN_FIELDS = (
 _REPLACED_FIELDS = ("summary", "context", "severity", "paths", "forbid", "structured_data")
 
 
-def show_proposal(proposal: "dict[str, Any]", lead: str = "") -> None:
-    action = {"change": "change", "retire": "retire"}.get(proposal["action"])
+def show_proposal(proposal: Json, lead: str = "") -> None:
+    action = None if proposal["action"] == "add" else proposal["action"]
     what = f"{action} {proposal['target']}" if action else "new"
     scope = " [global]" * (proposal["namespace_id"] == "global")
     heading = f"  {proposal['type']}, {what}, from {revealed(shorten(proposal['source'], 80))}"
@@ -56,13 +52,13 @@ def show_proposal(proposal: "dict[str, Any]", lead: str = "") -> None:
         show(style(f"  {label}: ", "yellow" if label == labels["conflict"] else "dim"), text)
 
 
-def _target(proposal: "dict[str, Any]") -> "dict[str, Any]":
+def _target(proposal: Json) -> Json:
     """The memory that would be changed or retired, if it is on this branch."""
     nearest = proposal["nearest"]
     return nearest if nearest and nearest["id"] == proposal.get("target") else {}
 
 
-def _text(value: "Any") -> str:
+def _text(value: object) -> str:
     text = ", ".join(value) if isinstance(value, list) else value
     return text if isinstance(text, str) else json.dumps(value, ensure_ascii=False)
 
@@ -76,8 +72,12 @@ def define_propose(parser: ArgumentParser) -> None:
     common.add_fields(parser)
     common.add_scope(parser, "the project's memories (default), or your own (default for the type user)")
     about = parser.add_mutually_exclusive_group()
-    about.add_argument("--change", metavar="ID", help="propose the text or fields for this memory")
-    about.add_argument("--retire", metavar="ID", help="propose that this memory be no longer recalled")
+    about.add_argument(
+        "--change", type=common.reference, metavar="ID", help="propose the text or fields for this memory"
+    )
+    about.add_argument(
+        "--retire", type=common.reference, metavar="ID", help="propose that this memory be no longer recalled"
+    )
     parser.add_argument("--reason", metavar="TEXT", help="why, for the reviewer")
     parser.add_argument("--quotation", metavar="TEXT", help="the words that it rests on; never committed")
     parser.add_argument("--source", metavar="NAME", help="default: the agent that runs this, else cli")
@@ -99,7 +99,7 @@ def run_propose(args: Namespace) -> None:
         content=common.text(args),
         target=args.change or args.retire,
         retire=bool(args.retire),
-        **{name: getattr(args, name) for name in ("scope", "reason", "quotation", "source")},
+        **common.values(args, "scope", "reason", "quotation", "source"),
         **common.fields(args),
     )
     if args.json:
@@ -146,7 +146,7 @@ def define_approve(parser: ArgumentParser) -> None:
     wording.add_argument("--text", "--content", metavar="TEXT", help="save this text instead; - reads standard input")
     wording.add_argument("--edit", action="store_true", help="edit the text in $EDITOR first")
     common.add_type(parser, "save it as this type instead")
-    parser.add_argument("--supersedes", action="append", metavar="ID", help="a memory that this one replaces")
+    common.add_supersedes(parser)
     common.add_allow_secret(parser)
     common.add_commit(parser)
 
@@ -159,7 +159,7 @@ def run_approve(args: Namespace) -> None:
       kb approve k3f9 --type invariant --text "Never retry a payment"
     """
     client = common.connect(args)
-    options = {name: getattr(args, name) for name in ("id", "type", "supersedes", "allow_secret", "commit")}
+    options = common.values(args, "id", "type", "supersedes", "allow_secret", "commit")
     if args.edit:
         from kb.cli.editor import edited
         from kb.store.reader import tidy

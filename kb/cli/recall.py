@@ -39,7 +39,7 @@ def run_context(args: Namespace) -> None:
         paths=[_from_working_directory(path) for path in args.path],
         conversation=args.session,
         record=not args.explain,
-        **{name: getattr(args, name) for name in ("budget", "window", "scope", "as_of", "explain")},
+        **common.values(args, "budget", "window", "scope", "as_of", "explain"),
     )
     if args.json:
         show_json(context)

@@ -2,29 +2,23 @@
 
 import os
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections import Counter
 
 from kb.cli import common
 from kb.cli.editor import edited
-from kb.cli.output import show, style, warn
+from kb.cli.output import Json, show, style, warn
 from kb.cli.proposals import show_proposal
 from kb.cli.save import show_saved
 from kb.daemon.client import Client
 from kb.errors import KbError, NotFoundError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from kb.store.reader import tidy
 
 _ENDINGS = ("", "\x03", "\x04")
 """The end of input, Ctrl-C and Ctrl-D."""
 
 
-def define_review(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--no-commit", dest="commit", action="store_false", default=None, help="leave the commit to you"
-    )
+define_review = common.add_no_commit
 
 
 def run_review(args: Namespace) -> None:
@@ -56,7 +50,7 @@ def run_review(args: Namespace) -> None:
     show(", ".join([*counts, f"{waiting} waiting"]) if ids else "No proposals")
 
 
-def _decide(client: Client, proposal: "dict[str, Any]", commit: bool | None) -> str:
+def _decide(client: Client, proposal: Json, commit: bool | None) -> str:
     choices = ["approve", *["edit", "type"] * (proposal["action"] != "retire")]
     choices += [*["replace"] * (len(_rivals(proposal)) == 1), "deny", "skip", "quit"]
     while True:
@@ -74,26 +68,26 @@ def _decide(client: Client, proposal: "dict[str, Any]", commit: bool | None) -> 
             warn(str(error))
 
 
-def _approve(client: Client, proposal: "dict[str, Any]", choice: str, commit: bool | None) -> "Any":
+def _approve(client: Client, proposal: Json, choice: str, commit: bool | None) -> Json | None:
     """None if the user backs out."""
-    options = {"id": proposal["id"], "commit": commit}
-    if choice == "edit":
-        from kb.store.reader import tidy
 
+    def approve(**changes: object) -> Json:
+        return dict(client.write("approve", id=proposal["id"], commit=commit, **changes))
+
+    if choice == "edit":
         with edited(proposal["content"] + "\n") as text:
             if tidy(text) in ("", proposal["content"]):
                 show(style("The text is as it was, and still waits", "dim"))
                 return None
-            return client.write("approve", content=tidy(text), **options)
+            return approve(content=tidy(text))
     if choice == "type":
         show(style(", ".join(spec["name"] for spec in client.read("types")), "dim"))
         print("Approve as (Enter goes back): ", end="", flush=True)
-        name = _read_line()
-        return name and client.write("approve", type=name, **options)
-    return client.write("approve", supersedes=_rivals(proposal) if choice == "replace" else None, **options)
+        return approve(type=name) if (name := _read_line()) else None
+    return approve(supersedes=_rivals(proposal) if choice == "replace" else None)
 
 
-def _rivals(proposal: "dict[str, Any]") -> list[str]:
+def _rivals(proposal: Json) -> list[str]:
     """The memories that it contradicts and could supersede, which one of another scope cannot."""
     others = (match["memory"] for match in proposal["matches"] if match["relation"] == "conflict")
     return [memory["id"] for memory in others if memory["namespace_id"] == proposal["namespace_id"]]

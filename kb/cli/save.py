@@ -4,11 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
-from kb.cli.output import shorten, show, show_receipt, show_written, style, width
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from kb.cli.output import Json, shorten, show, show_receipt, show_written, style, width
 
 _MOST_SHOWN = 5
 
@@ -18,7 +14,7 @@ def define_save(parser: ArgumentParser) -> None:
     common.add_fields(parser)
     common.add_scope(parser, "the project's memories (default), or your own (default for the type user)")
     parser.add_argument("--pin", action="store_true", default=None, help="put it in every opening brief")
-    parser.add_argument("--supersedes", action="append", metavar="ID", help="a memory that this one replaces")
+    common.add_supersedes(parser)
     parser.add_argument("--source-file", metavar="FILE", help="the file that it is about or came from")
     parser.add_argument("--project", help="default: the repository's name")
     parser.add_argument("--source-tool", metavar="TOOL", help="default: the agent that runs this, else cli")
@@ -49,16 +45,13 @@ def run_save(args: Namespace) -> None:
         content=common.text(args),
         source_file=os.path.abspath(source) if source and os.path.exists(source) else source,
         pinned=args.pin,
-        **{
-            name: getattr(args, name)
-            for name in ("scope", "supersedes", "project", "source_tool", "session_id", "merge", "commit")
-        },
+        **common.values(args, "scope", "supersedes", "project", "source_tool", "session_id", "merge", "commit"),
         **common.fields(args),
     )
     show_saved(result, args.json)
 
 
-def show_saved(result: "dict[str, Any]", as_json: bool) -> None:
+def show_saved(result: Json, as_json: bool) -> None:
     """Say whether a file was written, and name each memory that the text repeats, contradicts or resembles."""
     memory, matches = result["memory"], result["matches"]
     if result["outcome"] == "merged" and not as_json:
@@ -75,7 +68,7 @@ def show_saved(result: "dict[str, Any]", as_json: bool) -> None:
         _show_match(match, memory)
 
 
-def _show_match(match: "dict[str, Any]", memory: "dict[str, Any]") -> None:
+def _show_match(match: Json, memory: Json) -> None:
     other, is_conflict = match["memory"], match["relation"] == "conflict"
     label = style("Conflicts with ", "yellow") if is_conflict else "Similar to "
     show(label, style(other["id"], "cyan"), f" ({match['reason']}); both are kept")
@@ -88,5 +81,5 @@ def _show_match(match: "dict[str, Any]", memory: "dict[str, Any]") -> None:
         show(style(f"  If they say the same: kb merge {other['id']} {memory['id']}", "dim"))
 
 
-def _show_text(verb: str, memory: "dict[str, Any]") -> None:
+def _show_text(verb: str, memory: Json) -> None:
     show(style(f"  It {verb}: ", "dim"), shorten(memory["content"], width() - 16))

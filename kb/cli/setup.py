@@ -1,22 +1,15 @@
-"""The commands that set kb up and look after it."""
+"""`kb init`, `types`, `daemon` and `completion`."""
 
 import os
-import sys
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
-from kb.cli.output import count, show, show_json, show_problem, show_receipt, style
+from kb.cli.output import show, show_json, show_receipt, style
 from kb.daemon.client import Client
 from kb.discovery import FOLDER_NAME, find_folder, folder_or_global, inside, repository_top
 from kb.errors import KbError
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-_PROBLEMS_SHOWN = 50
-
-define_index = define_status = define_types = common.add_json
+define_types = common.add_json
 define_init = common.add_commit
 
 
@@ -47,78 +40,6 @@ def run_init(args: Namespace) -> None:
         show_receipt(outcome)
     else:
         show(f"{os.path.relpath(folder)}{os.sep} is set up already.")
-
-
-def run_index(args: Namespace) -> int:
-    """Bring the index up to date and wait until it is complete, fetching the model if need be.
-
-    The daemon does the same in the background, so this is never required.
-
-    Examples:
-      kb index
-    """
-    client = common.connect(args)
-    status = _with_progress_bar(client) if sys.stderr.isatty() else client.read("index")
-    _show_status(status, args.json)
-    return 0
-
-
-def _with_progress_bar(client: Client) -> "Any":
-    import threading
-    from concurrent.futures import Future, wait
-
-    from tqdm import tqdm
-
-    outcome: Future[Any] = Future()
-
-    def index() -> None:
-        try:
-            outcome.set_result(client.read("index"))
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=index, daemon=True).start()
-    with tqdm(desc="Starting", unit=" passages", leave=False, delay=0.2) as bar:
-        while not wait([outcome], 0.1).done:
-            if progress := client.progress():
-                stage = "Refining" if progress["refining"] else f"Reading ({progress['files']:,} files)"
-                bar.set_description_str("Fetching the model" if progress["fetching"] else stage, refresh=False)
-                bar.total = progress["passages"] or None
-                bar.update(progress["passages"] - progress["waiting"] - bar.n)
-    return outcome.result()
-
-
-def run_status(args: Namespace) -> None:
-    """Count the memories, name each file that has a problem, and say whether the daemon runs. Does not start it.
-
-    Examples:
-      kb status --json
-    """
-    client = common.connect(args)
-    _show_status(client.read("status") if client.ping() else client.in_process("status", {}), args.json)
-
-
-def _show_status(status: "dict[str, Any]", as_json: bool) -> None:
-    daemon = status.setdefault("daemon", None)
-    if as_json:
-        show_json(status)
-        return
-    personal = f" ({status['global_memories']:,} global)" if status["global_memories"] else ""
-    rows = {
-        "Folder": status["folder"],
-        "Memories": f"{status['memories']:,}{personal}, {status['refined']:,} refined",
-        "Model": f"{status['model']}; `kb index` fetches it" if status["model"] else "ready",
-        "Pending": count(status["pending"], "proposal")
-        + ("; `kb review` goes through them" if status["pending"] else ""),
-        "Daemon": f"running, pid {daemon['pid']}" if daemon else "not running; the next query starts it",
-        "Problems": f"{status['problems']:,}",
-    }
-    for name, value in rows.items():
-        show(style(f"{name:<10}", "dim"), value)
-    for problem in status["problem_list"][:_PROBLEMS_SHOWN]:
-        show_problem(problem, os.path.relpath(status["folder"]))
-    if status["problems"] > _PROBLEMS_SHOWN:
-        show(f"… and {status['problems'] - _PROBLEMS_SHOWN:,} more, which --json lists")
 
 
 def run_types(args: Namespace) -> None:

@@ -18,7 +18,7 @@ def run_stale(args: Namespace) -> int:
       kb stale
       kb stale --json
     """
-    found = checks.ask(checks.connect(args), "stale")
+    found = checks.connect(args).read("stale")
     if args.json:
         show_json(found)
     elif found:
