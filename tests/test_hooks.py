@@ -193,6 +193,7 @@ def test_only_what_an_edit_adds_is_held_against_it(served):
         edits=[{"old_string": "log(2)", "new_string": "y"}, {"old_string": "x = log", "new_string": "print"}]
     )
     assert is_refused(content="print(1)\nprint(1)\n")
+    assert is_refused(content="log(1)\rlog(2)\rprint(3)")
     assert is_refused(command=patch(" print(1)\n-log(2)\n+print(2)"))
     assert not is_refused(old_string="log(3)", new_string="print(3)")  # The line starts with `x =`.
     assert not is_refused(old_string="print(1)\nlog(2)", new_string="print(1)\nlog(4)")

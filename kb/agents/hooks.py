@@ -155,7 +155,7 @@ class _Hook:
 
         def findings(text: str) -> "list[tuple[tuple[str, str], dict[str, Any]]]":
             found = self._hurried.ask("guard", content=text, path=touch.path) if text else []
-            lines = text.split("\n") if found else []
+            lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n") if found else []  # As guard counts them.
             return [((f["rule"]["id"], lines[f["line"] - 1].strip()), f) for f in found if f["code"] == "forbidden"]
 
         if not (after := findings(touch.after)):
