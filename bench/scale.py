@@ -21,7 +21,7 @@ def graph_recall(folder: Path, queries: list[str]) -> float:
         base.index()
         embeddings = base._open_engine().index._store.embeddings
         index, everything = embeddings.refined, np.flatnonzero(embeddings.refined.present)
-        assert index._graph is not None
+        assert index.file.has_graph
         vectors = [quantize(embeddings.models.encoder.encode_text(query)) for query in queries]
         return mean(len({*index.nearest(v, 10)} & {*index.nearest(v, 10, everything)}) / 10 for v in vectors)
 

@@ -24,11 +24,14 @@ class Embeddings:
         """The hash of each, oldest first."""
         self._cache, self._bucket = cache, f"vectors {models.fingerprint}"
 
+    def reserve(self, slots: int) -> None:
+        for index in (self.static, self.refined, self.tokens):
+            index.reserve(slots)
+
     def add(self, hashes: dict[int, bytes], texts: list[str]) -> None:
-        for index in self.tiers.values():
-            index.reserve(max(hashes) + 1)
+        self.reserve(max(hashes) + 1)
         self.static.add(list(hashes), self.models.static.encode(texts))
-        self.tokens.count(texts, +1)
+        self.tokens.add(list(hashes), texts)
         self.recall(hashes)
 
     def recall(self, hashes: dict[int, bytes]) -> None:
@@ -39,9 +42,8 @@ class Embeddings:
         self.refined.add(list(known), vectors.reshape(len(known), self.models.encoder.dimensions))
         self.waiting.update((slot, key) for slot, key in hashes.items() if slot not in known)
 
-    def remove(self, slots: list[int], texts: list[str]) -> None:
-        self.tokens.count(texts, -1)
-        for index in self.tiers.values():
+    def remove(self, slots: list[int]) -> None:
+        for index in (self.static, self.refined, self.tokens):
             index.remove(slots)
         for slot in slots:
             self.waiting.pop(slot, None)

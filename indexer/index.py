@@ -1,7 +1,7 @@
-"""The index as its users see it: documents in, scored keys out. Safe to call from several threads."""
+"""The index as its users see it: documents in, the best of them out. Safe to call from several threads."""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Generic
@@ -9,19 +9,20 @@ from typing import Generic
 import numpy as np
 
 from indexer.cache import Cache
+from indexer.document import Key
 from indexer.models import Models
 from indexer.refiner import Refiner
-from indexer.search import KeywordCandidates, Match, Selection, search, uses_encoder
+from indexer.search import Match, Question, Selection, uses_encoder
 from indexer.snapshot import Snapshots
 from indexer.static import Bytes, cosines, quantize
-from indexer.store import Document, Key, PassageStore
+from indexer.store import PassageStore
 
 MAX_QUERY_CHARACTERS = 8000
 _REMEMBERED_FILTERS = 16
 
 
 class Index(Generic[Key]):
-    def __init__(self, cache: Cache, folder: Path, models: Models | None, documents: Mapping[Key, Document]) -> None:
+    def __init__(self, cache: Cache, folder: Path, models: Models | None, documents: Iterable[Key]) -> None:
         """A large store keeps snapshots of its indexes in `folder`."""
         self._store: PassageStore[Key] = PassageStore(cache)
         self._selections: dict[Callable[[Key], bool], Selection[Key]] = {}
@@ -52,7 +53,7 @@ class Index(Generic[Key]):
         with self._store.lock:
             embeddings = self._store.embeddings
             slots = embeddings.waiting if embeddings else self._store.slot_of.values()
-            return {key for slot in slots for key in self._store.owners[slot]}
+            return {key for slot in slots for key in self._store.owners(slot)}
 
     def use(self, models: Models) -> None:
         """Add the vector tiers. Until then, search is by keywords alone."""
@@ -60,7 +61,7 @@ class Index(Generic[Key]):
             if not self._store.embeddings:
                 self._store.use(models)
 
-    def update(self, added: Mapping[Key, Document], removed: Iterable[Key] = ()) -> None:
+    def update(self, added: Iterable[Key], removed: Iterable[Key] = ()) -> None:
         with self._store.lock:
             self._store.update(added, removed)
             self._selections.clear()
@@ -84,14 +85,14 @@ class Index(Generic[Key]):
             store, models, selection = self._store, self.models, self._selection(accept)
             if models and not fast and uses_encoder(store.embeddings):
                 # The encoder releases the GIL, and this thread holds the lock on the other's behalf.
-                pending = self._beside.submit(KeywordCandidates, store, query, limit, selection)
+                pending = self._beside.submit(Question, store, query, limit, selection)
                 try:
                     vector = quantize(models.encoder.encode_text(query))
                 finally:
-                    keywords = pending.result()
+                    question = pending.result()
             else:
-                vector, keywords = None, KeywordCandidates(store, query, limit, selection)
-            return search(store, query, keywords, vector, limit, selection, favoured)
+                vector, question = None, Question(store, query, limit, selection)
+            return question.answer(vector, favoured)
 
     def completion(self, word: str) -> str | None:
         """The commonest term that a half-typed word could become. None if it is a term already, or starts none."""
@@ -106,7 +107,9 @@ class Index(Generic[Key]):
             vector = quantize(embeddings.models.encoder.encode_text(query))
             self.refiner.refine([match.slot for match in matches])
             with self._store.lock:
-                return _cosines_to(vector, embeddings.refined.rows[[match.slot for match in matches]])
+                slots = np.array([match.slot for match in matches], dtype=np.int64)
+                found: list[float] = embeddings.refined.similarity(vector, slots).tolist()
+                return found
 
     def close_pairs(self, keys: Sequence[Key], cosine: float) -> dict[Key, list[Key]]:
         """For each key, the others whose first passage is at least that close to its own."""
@@ -119,10 +122,10 @@ class Index(Generic[Key]):
 
     def _first_rows(self, keys: Iterable[Key]) -> Bytes:
         with self._store.lock:
-            slots = np.array([next(iter(self._store.slots_of.get(key, ())), -1) for key in keys], dtype=np.int64)
+            slots = np.array([next(iter(self._store.slots(key)), -1) for key in keys], dtype=np.int64)
             if not self._store.embeddings or not self._store.hashes:
                 return np.zeros((len(slots), 1), dtype=np.int8)
-            rows: Bytes = self._store.embeddings.refined.rows[slots] * (slots >= 0)[:, None]
+            rows: Bytes = self._store.embeddings.refined.vectors(slots) * (slots >= 0)[:, None]
             return rows
 
     def save_if_due(self) -> bool:
@@ -147,8 +150,3 @@ class Index(Generic[Key]):
         if len(self._selections) > _REMEMBERED_FILTERS:
             self._selections.clear()
         return self._selections.setdefault(accept, Selection(self._store, accept))
-
-
-def _cosines_to(vector: Bytes, rows: Bytes) -> list[float]:
-    found: list[float] = cosines(vector[None], rows)[0].tolist() if len(rows) else []
-    return found

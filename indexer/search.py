@@ -8,12 +8,14 @@ from typing import Generic
 import numpy as np
 
 from indexer import fusion
+from indexer.document import LABEL, Key, span_of
 from indexer.embeddings import Embeddings
-from indexer.encoder import Floats, unit
+from indexer.encoder import Floats
+from indexer.graph import Slots
 from indexer.passages import Span
-from indexer.static import Bytes, cosines
-from indexer.store import LABEL, Key, PassageStore
-from indexer.vectors import Slots, VectorIndex
+from indexer.static import Bytes
+from indexer.store import PassageStore
+from indexer.vectors import VectorIndex
 
 CANDIDATES = 40
 """From each index."""
@@ -26,12 +28,16 @@ REFINED_SHARE = 0.9
 class Match(Generic[Key]):
     key: Key
     score: float
-    span: Span
-    """Of the best passage."""
     slot: int
+    """Of the best passage."""
     tier: str
+    _digest: bytes
     _signals: dict[str, list[float]]
     _row: int
+
+    @property
+    def span(self) -> Span:
+        return span_of(self.key, self._digest)
 
     @property
     def parts(self) -> dict[str, float]:
@@ -53,116 +59,108 @@ class Selection(Generic[Key]):
     """The passages whose documents pass a filter, listed only if the best few do not pass it anyway."""
 
     def __init__(self, store: PassageStore[Key], accept: Callable[[Key], bool]) -> None:
-        self._store, self.accept = store, accept
+        self._store, self._accept = store, accept
         self._slots: Slots | None = None
 
-    def best(self, ranked: Callable[[int, Slots | None], Iterable[int]], documents: int) -> list[int]:
-        """The best accepted passages: `CANDIDATES` of them, or as many as it takes to reach that many documents."""
-        count = max(CANDIDATES, documents) + 8
+    def best(self, ranked: Callable[[int, Slots | None], Iterable[int]], documents: int) -> dict[int, list[Key]]:
+        """The best accepted passages, with their accepted owners: `CANDIDATES`, or enough for that many documents."""
+        store, count = self._store, max(CANDIDATES, documents) + 8
         while True:
-            among = self._slots if self._slots is not None and len(self._slots) * 4 < len(self._store.slot_of) else None
+            among = self._slots if self._slots is not None and len(self._slots) * 4 < len(store.slot_of) else None
             found = list(ranked(count, among))
-            kept: list[int] = []
+            kept: dict[int, list[Key]] = {}
             keys: set[Key] = set()
             for slot in found:
-                if accepted := list(filter(self.accept, self._store.owners[slot])):
-                    kept.append(slot)
+                if accepted := self.owners(slot):
+                    kept[slot] = accepted
                     keys.update(accepted)
-                    if len(keys) >= documents and len(kept) >= CANDIDATES:
+                    if len(kept) >= CANDIDATES and len(keys) >= documents:
                         return kept
             if len(found) < count:
                 return kept
             if self._slots is None and len(kept) * 4 < len(found):
-                slots = {slot for key, own in self._store.slots_of.items() if self.accept(key) for slot in own}
-                self._slots = np.array(sorted(slots), dtype=np.int64)
+                self._slots = np.array(store.slots_where(self._accept), dtype=np.int64)
             else:
                 count *= 4
+
+    def owners(self, slot: int) -> list[Key]:
+        return list(filter(self._accept, self._store.owners(slot)))
 
 
 def uses_encoder(embeddings: Embeddings | None) -> bool:
     return bool(embeddings and embeddings.refined.size >= REFINED_SHARE * len(embeddings.waiting) / (1 - REFINED_SHARE))
 
 
-class KeywordCandidates:
-    """The half of a search that needs no vector, and so can run while the encoder does."""
+class Question(Generic[Key]):
+    """Making one does the half of a search that needs no vector, which can therefore run while the encoder does."""
 
     def __init__(self, store: PassageStore[Key], query: str, limit: int, selection: Selection[Key]) -> None:
-        self._query = store.keywords.query(query)
+        self._store, self._query, self._limit, self._selection = store, query, limit, selection
+        self._keywords = store.keywords.query(query)
         self._shares: dict[int, float] = {}
-        self.slots = selection.best(self._ranked, limit)
+        self._candidates = selection.best(self._by_keywords, limit)
+        self._tokens = store.embeddings and store.embeddings.tokens.weigh(query)
 
-    def shares(self, slots: list[int]) -> Floats:
-        """Of any slots, also those that only a vector has found."""
-        if len(self._shares) > CANDIDATES and (unscored := [slot for slot in slots if slot not in self._shares]):
-            self._shares |= self._query.best(len(unscored), unscored)
-        return np.array([self._shares.get(slot, 0.0) for slot in slots], dtype=np.float32)
+    def answer(self, vector: Bytes | None, favoured: Iterable[Key]) -> list[Match[Key]]:
+        """Every candidate document, best first. `vector` is the encoder's for the query, or None for the fast tier."""
+        embeddings, static_vector = self._store.embeddings, None
+        if embeddings:
+            if vector is None or embeddings.waiting:
+                static_vector = embeddings.models.static.encode([self._query])[0]
+                self._nominate(embeddings.static, static_vector, favoured if vector is None else ())
+            if vector is not None:
+                self._nominate(embeddings.refined, vector, favoured)
+        if not (slots := sorted(self._candidates)):
+            return []
+        signals = {"keywords": self._keyword_shares(slots)}
+        if not (embeddings and self._tokens):
+            return self._matches(slots, fusion.weigh(signals, "keywords"), signals, "keywords")
+        signals["token_match"] = embeddings.tokens.match(*self._tokens, slots)
+        scores = _fuse(embeddings, signals, np.array(slots), vector, static_vector)
+        return self._matches(slots, scores, signals, "fast" if vector is None else "refined")
 
-    def _ranked(self, count: int, among: Slots | None) -> dict[int, float]:
-        found = self._query.best(count, None if among is None else among.tolist())
+    def _by_keywords(self, count: int, among: Slots | None) -> dict[int, float]:
+        found = self._keywords.best(count, None if among is None else among.tolist())
         self._shares |= found
         return found
 
+    def _nominate(self, index: VectorIndex, vector: Bytes, favoured: Iterable[Key]) -> None:
+        self._candidates |= self._selection.best(partial(index.nearest, vector), self._limit)
+        if own := [slot for key in favoured for slot in self._store.slots(key)]:
+            self._candidates |= {
+                slot: self._selection.owners(slot) for slot in index.nearest(vector, _FAVOURED, np.array(own))
+            }
 
-def search(
-    store: PassageStore[Key],
-    query: str,
-    keywords: KeywordCandidates,
-    vector: Bytes | None,
-    limit: int,
-    selection: Selection[Key],
-    favoured: Iterable[Key],
-) -> list[Match[Key]]:
-    """Every candidate document, best first. `vector` is the encoder's for the query, or None for the fast tier."""
-    candidates = list(keywords.slots)
-    embeddings = store.embeddings
-    static_vector = None
-    if embeddings:
-        if vector is not None:
-            candidates += selection.best(partial(embeddings.refined.nearest, vector), limit)
-        if vector is None or embeddings.waiting:
-            static_vector = embeddings.models.static.encode([query])[0]
-            candidates += selection.best(partial(embeddings.static.nearest, static_vector), limit)
-        if own := [slot for key in favoured for slot in store.slots_of.get(key, ())]:
-            index, wanted = (embeddings.static, static_vector) if vector is None else (embeddings.refined, vector)
-            candidates += index.nearest(wanted, _FAVOURED, np.array(own)) if wanted is not None else []
-    slots = sorted(set(candidates))
-    if not slots:
-        return []
-    signals = {"keywords": keywords.shares(slots)}
-    if embeddings:
-        signals["token_match"], lengths = embeddings.tokens.match(query, list(map(store.text, slots)))
-        signals["length"] = np.log(np.maximum(lengths, 1))
-        scores = _fuse(embeddings, signals, slots, vector, static_vector)
-    else:
-        scores = fusion.weigh(signals, "keywords")
+    def _keyword_shares(self, slots: list[int]) -> Floats:
+        """Also of the slots that only a vector has found."""
+        if len(self._shares) > CANDIDATES and (unscored := [slot for slot in slots if slot not in self._shares]):
+            self._shares |= self._keywords.best(len(unscored), unscored)
+        return np.array([self._shares.get(slot, 0.0) for slot in slots], dtype=np.float32)
 
-    tier = "refined" if vector is not None else "fast" if embeddings else "keywords"
-    columns = {name: values.tolist() for name, values in signals.items()}
-    matches: dict[Key, Match[Key]] = {}
-    for row, score in sorted(enumerate(scores.tolist()), key=lambda scored: -scored[1]):
-        for key, span in store.owners[slots[row]].items():
-            if key not in matches and (span != LABEL or columns["keywords"][row]) and selection.accept(key):
-                matches[key] = Match(key, score, span, slots[row], tier, columns, row)
-    return list(matches.values())
+    def _matches(self, slots: list[int], scores: Floats, signals: fusion.Signals, tier: str) -> list[Match[Key]]:
+        columns = {name: values.tolist() for name, values in signals.items()}
+        hashes, shares, values = self._store.hashes, columns["keywords"], scores.tolist()
+        matches: dict[Key, Match[Key]] = {}
+        for row in np.argsort(-scores, kind="stable").tolist():
+            slot = slots[row]
+            for key in self._candidates[slot]:
+                if key not in matches and (shares[row] or span_of(key, hashes[slot]) != LABEL):
+                    matches[key] = Match(key, values[row], slot, tier, hashes[slot], columns, row)
+        return list(matches.values())
 
 
 def _fuse(
-    embeddings: Embeddings, signals: fusion.Signals, slots: list[int], vector: Bytes | None, static_vector: Bytes | None
+    embeddings: Embeddings, signals: fusion.Signals, slots: Slots, vector: Bytes | None, static_vector: Bytes | None
 ) -> Floats:
+    signals["length"] = np.log(np.maximum(embeddings.tokens.lengths[slots], 1), dtype=np.float32)
     if static_vector is not None:
-        signals["static_similarity"] = _similarity(embeddings.static, slots, static_vector)
+        signals["static_similarity"] = embeddings.static.similarity(static_vector, slots)
     if vector is None:
         return fusion.weigh(signals, "fast")
-    refined = embeddings.refined.present[slots]
-    signals["similarity"] = _similarity(embeddings.refined, slots, vector)
-    signals["crowding"] = embeddings.refined.crowding(unit(embeddings.refined.rows[slots]))
-    scores = fusion.weigh(signals, "refined")
+    signals["similarity"] = embeddings.refined.similarity(vector, slots)
+    signals["crowding"] = embeddings.refined.crowding(slots)
+    scores, refined = fusion.weigh(signals, "refined"), embeddings.refined.present[slots]
     if refined.all():
         return scores
     signals["similarity"] = np.where(refined, signals["similarity"], signals["static_similarity"])
     return fusion.fill_in(scores, fusion.weigh(signals, "fast"), refined)
-
-
-def _similarity(index: VectorIndex, slots: list[int], vector: Bytes) -> Floats:
-    similarity: Floats = cosines(vector[None], index.rows[slots])[0] * index.present[slots]
-    return similarity

@@ -12,12 +12,13 @@ import msgspec
 import numpy as np
 from filelock import FileLock
 
-from indexer import keywords, terms
+from indexer import graph, keywords, terms, tokens
 from indexer.cache import Cache
+from indexer.document import HASH_BYTES, Document, passage_of
 from indexer.embeddings import Embeddings
-from indexer.passages import Span
-from indexer.store import HASH_BYTES, VACANT, Document, PassageStore
-from indexer.vectors import build_graph
+from indexer.graph import VectorFile, write_graph
+from indexer.heap import trim_heap
+from indexer.store import VACANT, PassageStore
 
 LARGE_STORE = 20_000
 """In passages. Below this, building the indexes takes a second or two, and exact search under a millisecond."""
@@ -62,18 +63,20 @@ class Snapshots:
             folder = self._folder / manifest.name
             if manifest.made_with != _made_with(embeddings) or manifest.checksums != _checksums(folder):
                 return
-            with np.load(folder / "small.npz") as file:
-                small = dict(file)
-            rows = {name: _map(folder / name, index.rows.shape[1]) for name, index in embeddings.tiers.items()}
+            with np.load(folder / "tables.npz") as file:
+                tables = dict(file)
+            ending = ".usearch" if "refined.usearch" in manifest.checksums else ""
+            files = {name: VectorFile(folder / (name + ending), tables[f"{name} slots"]) for name in embeddings.tiers}
             store.use_keyword_base(folder / "keywords", manifest.mean_length)
         except (OSError, ValueError):
             return
-        packed = small["hashes"].tobytes()
+        packed = tables["hashes"].tobytes()
         store.expect([packed[start : start + HASH_BYTES] for start in range(0, len(packed), HASH_BYTES)])
-        embeddings.tokens.counts = small["tokens"]
+        embeddings.reserve(len(store.hashes))
+        embeddings.tokens.restore(tables)
         for name, index in embeddings.tiers.items():
-            index.restore(rows[name], small[f"{name} present"], small[f"{name} total"])
-        self._use_graphs(folder, dict.fromkeys(embeddings.tiers, 0))
+            index.restore(files[name], tables[f"{name} total"])
+        self._wants_graphs = not files["refined"].has_graph
         present = embeddings.refined.present[: len(store.hashes)]
         unrefined = [slot for slot in np.flatnonzero(~present).tolist() if store.hashes[slot] != VACANT]
         for start in range(0, len(unrefined), _BATCH):
@@ -97,61 +100,44 @@ class Snapshots:
                     shutil.rmtree(other, ignore_errors=True)
 
     def _write(self, folder: Path, pause: Callable[[], None]) -> None:
+        """Each file stands in for what was in RAM as soon as it is written, which keeps the peak low."""
         store, embeddings = self._store, self._store.embeddings
         assert embeddings
         folder.mkdir()
         with store.lock:
-            store.changes = 0
-            with_graphs = not embeddings.waiting
-            sources = [(slot, *store.source(slot)) for slot in store.slot_of.values()]
-            small: dict[str, Any] = {"hashes": np.frombuffer(b"".join(store.hashes), dtype=np.uint8)}
-            small["tokens"] = embeddings.tokens.counts.copy()
-            clocks = {name: index.clock for name, index in embeddings.tiers.items()}
+            store.changes, self._wants_graphs = 0, bool(embeddings.waiting)
+            hashes, owners = list(store.hashes), list(store.first_owners)
+            tables = embeddings.tokens.dump() | {"hashes": np.frombuffer(b"".join(hashes), dtype=np.uint8)}
+            files = {name: index.write(folder / name) for name, index in embeddings.tiers.items()}
             for name, index in embeddings.tiers.items():
-                small |= {
-                    f"{name} present": index.present[: len(store.hashes)].copy(),
-                    f"{name} total": index.total.copy(),
-                }
-                with open(folder / name, "wb") as file:
-                    file.write(index.rows[: len(store.hashes)].data)
-                    file.truncate((len(store.hashes) * 5 // 4) * index.rows.shape[1])  # Room to grow.
-        np.savez(folder / "small.npz", **small)
-        mean_length = keywords.build_base(folder / "keywords", _texts(sources, pause))
-        for name, index in embeddings.tiers.items() if with_graphs else ():
-            rows = _map(folder / name, index.rows.shape[1])
-            build_graph(rows, small[f"{name} present"], folder / f"{name}.usearch", pause)
+                tables |= {f"{name} slots": files[name].slots, f"{name} total": index.total.copy()}
+        np.savez(folder / "tables.npz", allow_pickle=False, **tables)
+        del tables
+        mean_length = keywords.build_base(folder / "keywords", _texts(hashes, owners, pause))
+        with store.lock:
+            if not store.changes:
+                store.use_keyword_base(folder / "keywords", mean_length)
+        trim_heap()
+        for name, index in () if self._wants_graphs else embeddings.tiers.items():
+            write_graph(folder / f"{name}.usearch", files[name], pause)
+            with store.lock:
+                index.adopt(VectorFile(folder / f"{name}.usearch", files.pop(name).slots))
+            (folder / name).unlink()
         manifest = Manifest(folder.name, _made_with(embeddings), mean_length, _checksums(folder))
         self._cache.put(_BUCKET, {self._key: msgspec.json.encode(manifest)})
-        with store.lock:
-            self._use_graphs(folder, clocks)
-            if not store.changes:  # The files can then stand in for what is in RAM.
-                store.use_keyword_base(folder / "keywords", mean_length)
-                for name, index in embeddings.tiers.items():
-                    if index.clock == clocks[name]:
-                        index.restore(_map(folder / name, index.rows.shape[1]), small[f"{name} present"], index.total)
-
-    def _use_graphs(self, folder: Path, clocks: dict[str, int]) -> None:
-        for name, index in self._store.embeddings.tiers.items() if self._store.embeddings else ():
-            with suppress(ValueError, RuntimeError):
-                if (folder / f"{name}.usearch").exists():
-                    index.use_graph(folder / f"{name}.usearch", clocks[name])
-                    self._wants_graphs = False
 
 
-def _texts(sources: list[tuple[int, Document, Span]], pause: Callable[[], None]) -> Iterator[tuple[int, str]]:
-    for number, (slot, document, span) in enumerate(sources):
-        if number % 20 == 0:
+def _texts(hashes: list[bytes], owners: list[Document | None], pause: Callable[[], None]) -> Iterator[tuple[int, str]]:
+    for slot, (digest, owner) in enumerate(zip(hashes, owners, strict=True)):
+        if slot % 20 == 0:
             pause()
-        yield slot, document.passage(span)
-
-
-def _map(file: Path, dimensions: int) -> Any:
-    """Changes stay in this process."""
-    return np.asarray(np.memmap(file, dtype=np.int8, mode="c")).reshape(-1, dimensions)
+        if owner:
+            yield slot, passage_of(owner, digest)
 
 
 def _made_with(embeddings: Embeddings) -> str:
-    code = b"".join(Path(file).read_bytes() for file in (__file__, terms.__file__, keywords.__file__))
+    files = (__file__, graph.__file__, keywords.__file__, terms.__file__, tokens.__file__)
+    code = b"".join(Path(file).read_bytes() for file in files)
     return f"{embeddings.models.fingerprint} {embeddings.models.static.fingerprint} {zlib.crc32(code)}"
 
 

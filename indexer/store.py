@@ -1,39 +1,20 @@
 """The passages of all documents, in each of the indexes that find them."""
 
-import hashlib
 import threading
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic
 
-from indexer import passages
 from indexer.cache import Cache
+from indexer.document import HASH_BYTES, Key, digests, passage_of
 from indexer.embeddings import Embeddings
 from indexer.keywords import KeywordIndex
 from indexer.models import Models
-from indexer.passages import Span
 
-Key = TypeVar("Key", bound=Hashable)
-
-LABEL = (0, 0)
-HASH_BYTES = 20
 VACANT = bytes(HASH_BYTES)
 
 _BATCH = 2000
 _SMALL_STORE = 256
-
-
-class Document(NamedTuple):
-    text: str
-    title: str = ""
-    """Set before each passage after the first, which would otherwise lose its subject."""
-    label: str = ""
-    """A passage of its own, with the span `LABEL`. It is too short to be found by meaning alone."""
-
-    def passage(self, span: Span) -> str:
-        start, end = span
-        text = self.text[start:end].strip() if end else self.label
-        return f"{self.title}\n{text}" if start and text and self.title else text
 
 
 class PassageStore(Generic[Key]):
@@ -43,22 +24,33 @@ class PassageStore(Generic[Key]):
         self.lock = threading.RLock()
         self.keywords = KeywordIndex()
         self.embeddings: Embeddings | None = None
-        self.documents: dict[Key, Document] = {}
-        self.slots_of: dict[Key, tuple[int, ...]] = {}
-        self.hashes: list[bytes] = []
-        self.owners: list[dict[Key, Span]] = []
         self.slot_of: dict[bytes, int] = {}
+        self.hashes: list[bytes] = []
+        self.first_owners: list[Key | None] = []
+        self._other_owners: dict[int, dict[Key, None]] = {}
+        """Apart, because few passages have any."""
         self.changes = 0
         """How many passages have come or gone since the last snapshot."""
         self._free: list[int] = []
         self._cache = cache
 
-    def source(self, slot: int) -> tuple[Document, Span]:
-        key, span = next(iter(self.owners[slot].items()))
-        return self.documents[key], span
+    def owners(self, slot: int) -> tuple[Key, ...]:
+        first = self.first_owners[slot]
+        return () if first is None else (first, *self._other_owners.get(slot, ()))
+
+    def slots(self, document: Key) -> list[int]:
+        """In the order of the text. A document that has been removed keeps only those that others hold."""
+        return [self.slot_of[digest] for digest in digests(document) if digest in self.slot_of]
+
+    def slots_where(self, accept: Callable[[Key], bool]) -> list[int]:
+        accepted = set(filter(accept, {owner for owner in self.first_owners if owner}))
+        shared = {slot for slot, others in self._other_owners.items() if any(map(accept, others))}
+        return [slot for slot, owner in enumerate(self.first_owners) if owner in accepted or slot in shared]
 
     def text(self, slot: int) -> str:
-        return Document.passage(*self.source(slot))
+        owner = self.first_owners[slot]
+        assert owner
+        return passage_of(owner, self.hashes[slot])
 
     def use(self, models: Models) -> None:
         self.embeddings = Embeddings(models, self._cache)
@@ -68,7 +60,7 @@ class PassageStore(Generic[Key]):
 
     def expect(self, hashes: list[bytes]) -> None:
         """Lay out the slots of a snapshot. Documents then claim them, and `drop_unclaimed` removes the rest."""
-        self.hashes, self.owners = hashes, [{} for _ in hashes]
+        self.hashes, self.first_owners = hashes, [None] * len(hashes)
         self.slot_of = {key: slot for slot, key in enumerate(hashes) if key != VACANT}
         self._free = [slot for slot, key in enumerate(hashes) if key == VACANT]
 
@@ -78,60 +70,57 @@ class PassageStore(Generic[Key]):
         replaced.close()
 
     def drop_unclaimed(self) -> None:
-        if unclaimed := [slot for slot in self.slot_of.values() if not self.owners[slot]]:
-            self._release(unclaimed, [])
+        self._release([slot for slot in self.slot_of.values() if self.first_owners[slot] is None])
 
-    def update(self, added: Mapping[Key, Document], removed: Iterable[Key]) -> None:
+    def update(self, added: Iterable[Key], removed: Iterable[Key]) -> None:
         """Additions come first, so that a passage which survives an edit or a move keeps its slot."""
         new: dict[int, str] = {}
-        for key, document in added.items():
-            self.documents[key] = document
-            self.slots_of[key] = self._place(key, document, new)
+        for document in added:
+            for digest in digests(document):
+                slot = self.slot_of.get(digest)
+                if slot is None:
+                    text = passage_of(document, digest)
+                    new[slot := self._claim(digest, text)] = text
+                if self.first_owners[slot] is None:
+                    self.first_owners[slot] = document
+                elif self.first_owners[slot] is not document:
+                    self._other_owners.setdefault(slot, {})[document] = None
             if len(new) >= _BATCH:
                 self._embed(new)
                 new = {}
         self._embed(new)
-        orphans = {}
-        for key in removed:
-            for slot in self.slots_of.pop(key, ()):
-                span = self.owners[slot].pop(key)
-                if not self.owners[slot]:
-                    orphans[slot] = self.documents[key].passage(span)
-            self.documents.pop(key, None)
-        if orphans:
-            self._release(list(orphans), list(orphans.values()))
-
-    def _place(self, key: Key, document: Document, new: dict[int, str]) -> tuple[int, ...]:
-        slots = []
-        for span in (*passages.split(document.text), LABEL):
-            if text := document.passage(span):
-                digest = hashlib.sha1(text.encode(), usedforsecurity=False).digest()
-                slot = self.slot_of.get(digest)
-                if slot is None:
-                    slot = self._claim(digest, text)
-                    new[slot] = text
-                if self.owners[slot].setdefault(key, span) is span:
-                    slots.append(slot)
-        return tuple(slots)
+        self._release([slot for document in removed for slot in self.slots(document) if self._disown(slot, document)])
 
     def _claim(self, digest: bytes, text: str) -> int:
         if not self._free:
             self._free.append(len(self.hashes))
             self.hashes.append(VACANT)
-            self.owners.append({})
+            self.first_owners.append(None)
         slot = self.slot_of[digest] = self._free.pop()
         self.hashes[slot] = digest
         self.keywords.add(slot, text)
         self.changes += 1
         return slot
 
+    def _disown(self, slot: int, document: Key) -> bool:
+        """Whether that was its last owner."""
+        others, was_first = self._other_owners.get(slot, {}), self.first_owners[slot] is document
+        if was_first:
+            self.first_owners[slot] = others.popitem()[0] if others else None
+        others.pop(document, None)
+        if not others:
+            self._other_owners.pop(slot, None)
+        return was_first and self.first_owners[slot] is None
+
     def _embed(self, texts: dict[int, str]) -> None:
         if self.embeddings and texts:
             self.embeddings.add({slot: self.hashes[slot] for slot in texts}, list(texts.values()))
 
-    def _release(self, slots: list[int], texts: list[str]) -> None:
+    def _release(self, slots: list[int]) -> None:
+        if not slots:
+            return
         if self.embeddings:
-            self.embeddings.remove(slots, texts)
+            self.embeddings.remove(slots)
         for slot in slots:
             if self.keywords.remove(slot):
                 self._free.append(slot)

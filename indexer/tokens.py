@@ -1,6 +1,11 @@
 """Token match: how well a passage covers each token of the query, by the static model's token vectors."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from indexer.encoder import Floats
 from indexer.static import StaticModel, cosines
@@ -11,37 +16,76 @@ MAX_QUERY_TOKENS = 32
 class TokenMatcher:
     def __init__(self, model: StaticModel) -> None:
         self._model = model
-        self.counts = np.zeros(len(model.table) + 1, dtype=np.int64)
+        self._id_type = np.min_scalar_type(len(model.table))
+        self._counts = np.zeros(len(model.table) + 1, dtype=np.int64)
         """How many passages hold each token, and last, how many there are."""
+        self._held: list[bytes] = []
+        """Each slot's distinct tokens, so that a query needs no text."""
+        self.lengths = np.zeros(0, dtype=np.uint16)
+        """Of each slot, in tokens."""
 
-    def count(self, texts: list[str], change: int) -> None:
-        """Note that these passages have come (+1) or gone (-1)."""
+    def reserve(self, slots: int) -> None:
+        if slots > len(self._held):
+            self._held += [b""] * (slots - len(self._held))
+            self.lengths = np.pad(self.lengths, (0, slots - len(self.lengths)))
+
+    def add(self, slots: list[int], texts: list[str]) -> None:
         ids, offsets = self._model.tokenize(texts)
-        size = len(self.counts)
+        self.lengths[slots], size = np.diff(offsets), len(self._counts)
         pairs = np.sort(np.repeat(np.arange(len(texts)) * size, np.diff(offsets)) + ids)
-        np.add.at(self.counts, pairs[np.diff(pairs, prepend=-1) > 0] % size, change)
-        self.counts[-1] += change * len(texts)
+        numbers, distinct = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], size)
+        self._hold(slots, distinct.astype(self._id_type), np.bincount(numbers, minlength=len(texts)))
+        self._count(slots, +1)
 
-    def match(self, query: str, texts: list[str]) -> tuple[Floats, Floats]:
-        """Each text's match, from 0 to 1, and its length in tokens."""
-        ids, offsets = self._model.tokenize([query, *texts])
-        asked, ids, offsets = np.unique(ids[: offsets[1]]), ids[offsets[1] :], offsets[1:] - offsets[1]
-        lengths = np.diff(offsets).astype(np.float32)
-        matches = np.zeros(len(texts), dtype=np.float32)
-        if not len(asked) or not len(ids):
-            return matches, lengths
-        counts = self.counts[asked]
-        weights = np.log1p((self.counts[-1] - counts + 0.5) / (counts + 0.5)) * np.sqrt(self._model.rarity[asked])
+    def remove(self, slots: list[int]) -> None:
+        self._count(slots, -1)
+        for slot in slots:
+            self._held[slot] = b""
+
+    def dump(self) -> dict[str, NDArray[Any]]:
+        ids, sizes = self._tokens(range(len(self._held)))
+        return {"ids": ids, "sizes": sizes, "lengths": self.lengths.copy(), "counts": self._counts.copy()}
+
+    def restore(self, dumped: dict[str, NDArray[Any]]) -> None:
+        self.reserve(len(dumped["sizes"]))
+        self._hold(range(len(dumped["sizes"])), dumped["ids"], dumped["sizes"])
+        self.lengths[: len(dumped["lengths"])], self._counts = dumped["lengths"], dumped["counts"]
+
+    def weigh(self, query: str) -> tuple[NDArray[Any], Floats]:
+        """The query's tokens, and weights that add up to 1."""
+        asked = np.unique(self._model.tokenize([query])[0])
+        counts = self._counts[asked]
+        weights = np.log1p((self._counts[-1] - counts + 0.5) / (counts + 0.5)) * np.sqrt(self._model.rarity[asked])
         # Of a long query's tokens, keep the weightiest that some passage holds.
         kept = np.argsort(-weights * np.where(counts > 0, 1, 0.1))[:MAX_QUERY_TOKENS]
-        asked, weights = asked[kept], weights[kept]
+        return asked[kept], (weights[kept] / weights[kept].sum()).astype(np.float32)
 
-        seen = np.zeros(len(self.counts), dtype=bool)
-        seen[ids] = True
-        distinct = np.flatnonzero(seen)
-        column = np.empty(len(seen), dtype=np.int32)
-        column[distinct] = np.arange(len(distinct))
-        similarity = cosines(self._model.table[asked], self._model.table[distinct])
-        best = np.maximum.reduceat(similarity.take(column[ids], axis=1), offsets[:-1][lengths > 0], axis=1)
-        matches[lengths > 0] = np.einsum("i,ij->j", weights / weights.sum(), best)
-        return matches, lengths
+    def match(self, asked: NDArray[Any], weights: Floats, slots: Sequence[int]) -> Floats:
+        """From 0 to 1."""
+        ids, sizes = self._tokens(slots)
+        matches = np.zeros(len(slots), dtype=np.float32)
+        if len(asked) and len(ids):
+            seen = np.zeros(len(self._counts), dtype=bool)
+            seen[ids] = True
+            distinct = np.flatnonzero(seen)
+            column = np.empty(len(seen), dtype=np.intp)
+            column[distinct] = np.arange(len(distinct))
+            similarity = cosines(self._model.table[asked], self._model.table[distinct]).take(column[ids], axis=1)
+            best = np.maximum.reduceat(similarity, (sizes.cumsum() - sizes)[sizes > 0], axis=1)
+            matches[sizes > 0] = np.einsum("i,ij->j", weights, best)
+        return matches
+
+    def _tokens(self, slots: Sequence[int]) -> tuple[NDArray[Any], NDArray[np.int64]]:
+        """End to end, and how many each slot has."""
+        held = [self._held[slot] for slot in slots]
+        sizes = np.fromiter(map(len, held), np.int64, len(held)) // self._id_type.itemsize
+        return np.frombuffer(b"".join(held), dtype=self._id_type), sizes
+
+    def _hold(self, slots: Sequence[int], ids: NDArray[Any], sizes: NDArray[np.int64]) -> None:
+        data = ids.data
+        for slot, (start, end) in zip(slots, pairwise([0, *sizes.cumsum().tolist()]), strict=True):
+            self._held[slot] = bytes(data[start:end])
+
+    def _count(self, slots: list[int], change: int) -> None:
+        np.add.at(self._counts, self._tokens(slots)[0], change)
+        self._counts[-1] += change * len(slots)

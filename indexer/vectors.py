@@ -1,111 +1,132 @@
-"""Nearest neighbours by cosine: exact in a small store, and through a usearch HNSW graph in a large one."""
+"""Nearest neighbours by cosine: exact in a small store, and through a snapshot's graph in a large one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from indexer.encoder import Floats, unit
+from indexer.graph import MOST_NEIGHBOURS, Slots, VectorFile, write_matrix
 from indexer.static import Bytes, cosines
 
-Slots = NDArray[np.int64]
-
-_EXPANSION = 192
-_GRAPH_BATCH = 1000
-
-
-def _usearch() -> Any:
-    """Only a large store pays for the import. It must follow onnxruntime's, or the process crashes."""
-    from usearch.index import Index
-
-    return Index
+_BATCH = 4096
 
 
 class VectorIndex:
-    """Vectors by slot. The graph is never changed: what has come since it was built is searched exactly beside it."""
+    """Vectors by slot. Those of a snapshot stay in its file; the loose ones, which came since, are searched exactly."""
 
     def __init__(self, dimensions: int) -> None:
-        self.rows: Bytes = np.zeros((0, dimensions), dtype=np.int8)
         self.present = np.zeros(0, dtype=bool)
+        self.size = 0
         self.total = np.zeros(dimensions)
         """The sum of the unit vectors."""
-        self.size = 0
-        self.added_at = np.zeros(0, dtype=np.int64)
-        self.clock = 0
-        """Counts additions, to tell which vectors a graph has seen."""
-        self._graph: Any = None
-        self._graph_clock = 0
+        self.file: VectorFile | None = None
+        self._file_rows = np.zeros(0, dtype=np.int32)
+        """Each slot's row in the file, counted from 1, or 0 if it has none."""
+        self._loose = np.zeros(0, dtype=bool)
+        self._rows: Bytes = np.zeros((0, dimensions), dtype=np.int8)
+        self._as_written = np.zeros(0, dtype=bool)
 
     def reserve(self, slots: int) -> None:
-        if slots > len(self.rows):
-            rows = np.zeros((slots * 3 // 2, self.rows.shape[1]), dtype=np.int8)
-            rows[: len(self.rows)] = self.rows
-            self.rows = rows
         if slots > len(self.present):
-            growth = (0, len(self.rows) - len(self.present))
-            self.present, self.added_at = np.pad(self.present, growth), np.pad(self.added_at, growth)
-
-    def restore(self, rows: Bytes, present: NDArray[np.bool_], total: NDArray[np.float64]) -> None:
-        """Take over the vectors of a snapshot, all of which its graph has seen."""
-        self.rows, self.present, self.total = rows, present, total
-        self.added_at, self.size = np.zeros(len(present), dtype=np.int64), int(present.sum())
+            growth = (0, slots * 3 // 2 - len(self.present))
+            self.present, self._file_rows, self._loose, self._as_written = (
+                np.pad(column, growth) for column in (self.present, self._file_rows, self._loose, self._as_written)
+            )
+            self._move_loose()
 
     def add(self, slots: Sequence[int], vectors: Bytes) -> None:
         """Text that the model cannot read gives a zero vector, which is left out."""
         readable = vectors.any(axis=1)
         kept = np.asarray(slots, dtype=np.int64)[readable]
-        self.clock += 1
-        self.rows[kept], self.present[kept], self.added_at[kept] = vectors[readable], True, self.clock
+        self._rows[kept], self.present[kept], self._loose[kept] = vectors[readable], True, True
         self.size += len(kept)
         self.total += unit(vectors).sum(axis=0, dtype=np.float64)
 
     def remove(self, slots: Sequence[int]) -> None:
         gone = np.asarray(slots, dtype=np.int64)[self.present[slots]]
-        self.total -= unit(self.rows[gone]).sum(axis=0, dtype=np.float64)
-        self.rows[gone], self.present[gone] = 0, False
+        self.total -= unit(self.vectors(gone)).sum(axis=0, dtype=np.float64)
+        self._rows[gone[self._loose[gone]]] = 0
+        for column in (self.present, self._file_rows, self._loose, self._as_written):
+            column[gone] = 0
         self.size -= len(gone)
 
-    def use_graph(self, file: Path, clock: int) -> None:
-        """`clock` is the time of the vectors that it was built from."""
-        self._graph, self._graph_clock = _usearch().restore(str(file), view=True), clock
-        self._graph.expansion_search = _EXPANSION
+    def vectors(self, slots: Slots) -> Bytes:
+        """Zero for a slot that has none."""
+        if not self.file:
+            return self._rows[slots]
+        rows = self._file_rows[slots]
+        found = self.file.rows[rows - 1]
+        found[rows == 0] = self._rows[slots[rows == 0]]
+        return found
+
+    def write(self, path: Path) -> VectorFile:
+        """Move the vectors to a file. `adopt` can take its graph later, whatever has changed by then."""
+        self._as_written, slots = self.present.copy(), np.flatnonzero(self.present)
+        batches = (self.vectors(slots[start : start + _BATCH]) for start in range(0, len(slots), _BATCH))
+        write_matrix(path, len(slots), len(self.total), batches)
+        self.adopt(file := VectorFile(path, slots))
+        return file
+
+    def adopt(self, file: VectorFile) -> None:
+        """The file holds the vectors that were last written."""
+        rows = np.flatnonzero(self._as_written[file.slots])
+        self.file = file if len(rows) else None
+        self._file_rows[file.slots[rows]], self._loose[file.slots[rows]] = rows + 1, False
+        self._move_loose()
+
+    def restore(self, file: VectorFile, total: NDArray[np.float64]) -> None:
+        """Fill an empty index, in which the slots are reserved."""
+        self.present[file.slots] = self._as_written[file.slots] = True
+        self.size, self.total = len(file.slots), total
+        self.adopt(file)
 
     def nearest(self, vector: Bytes, count: int, among: Slots | None = None) -> list[int]:
         """The best slots, best first. With `among`, the exact best of those."""
         if not self.size or not vector.any():
             return []
-        if among is None and self._graph is not None and count <= _EXPANSION:
-            # More than is wanted, because some have been removed since.
-            linked = self._graph.search(vector, 2 * count, threads=1).keys.astype(np.int64)
-            among = np.union1d(linked, np.flatnonzero(self.added_at > self._graph_clock))
-            if self.present[linked].sum() < count or len(among) * 8 > self.size:
-                among = None
         if among is None:
-            end = len(self.present) - int(np.argmax(self.present[::-1]))
-            scores, present = cosines(vector[None], self.rows[:end])[0], self.present[:end]
-        elif len(among):
-            scores, present = cosines(vector[None], self.rows[among])[0], self.present[among]
+            slots, scores = self._scan_loose(vector)
+            if self.file:
+                filed, filed_scores = self._scan_file(self.file, vector, count)
+                slots, scores = np.concatenate((slots, filed)), np.concatenate((scores, filed_scores))
         else:
-            return []
-        scores[~present] = -2
+            slots = among[self.present[among]]
+            scores = self.similarity(vector, slots)
         best = np.argpartition(scores, -count)[-count:] if count < len(scores) else np.arange(len(scores))
-        best = best[np.argsort(-scores[best], kind="stable")]
-        best = best[present[best]]
-        found: list[int] = (best if among is None else among[best]).tolist()
+        found: list[int] = slots[best[np.argsort(-scores[best], kind="stable")]].tolist()
         return found
 
-    def crowding(self, vectors: Floats) -> Floats:
-        """Each unit vector's mean cosine to the other passages, damped in a store too small to have a crowd."""
-        return np.asarray((np.einsum("ij,j->i", vectors, self.total) - 1) / (self.size + 50), dtype=np.float32)
+    def similarity(self, vector: Bytes, slots: Slots) -> Floats:
+        """Zero for a slot that has no vector."""
+        return _cosines_to(vector, self.vectors(slots)) * self.present[slots]
+
+    def crowding(self, slots: Slots) -> Floats:
+        """Each vector's mean cosine to the other passages, damped in a store too small to have a crowd."""
+        crowd = np.einsum("ij,j->i", unit(self.vectors(slots)), self.total.astype(np.float32))
+        return np.asarray((crowd - 1) / (self.size + 50), dtype=np.float32)
+
+    def _scan_loose(self, vector: Bytes) -> tuple[Slots, Floats]:
+        slots = np.flatnonzero(self._loose)
+        if len(slots) and 4 * len(slots) > slots[-1] - slots[0]:  # Gathering so many would cost more than the gaps do.
+            return slots, _cosines_to(vector, self._rows[slots[0] : slots[-1] + 1])[slots - slots[0]]
+        return slots, _cosines_to(vector, self._rows[slots])
+
+    def _scan_file(self, file: VectorFile, vector: Bytes, count: int) -> tuple[Slots, Floats]:
+        if file.has_graph and count <= MOST_NEIGHBOURS:
+            slots = file.neighbours(vector, 2 * count)  # Some have been removed since.
+            if len(slots := slots[self._file_rows[slots] > 0]) >= count:
+                return slots, self.similarity(vector, slots)
+        live = self._file_rows[file.slots] > 0
+        return file.slots[live], _cosines_to(vector, file.rows)[live]
+
+    def _move_loose(self) -> None:
+        """To a new array, whose pages take no memory until they are written."""
+        rows = np.zeros((len(self.present), len(self.total)), dtype=np.int8)
+        np.copyto(rows[: len(self._rows)], self._rows, where=self._loose[: len(self._rows), None])
+        self._rows = rows
 
 
-def build_graph(rows: Bytes, present: NDArray[np.bool_], file: Path, pause: Callable[[], None]) -> None:
-    graph = _usearch()(ndim=rows.shape[1], metric="cos", dtype="i8")
-    slots = np.flatnonzero(present)
-    for start in range(0, len(slots), _GRAPH_BATCH):
-        pause()
-        batch = slots[start : start + _GRAPH_BATCH]
-        graph.add(batch, rows[batch], threads=1)
-    graph.save(str(file))
+def _cosines_to(vector: Bytes, rows: Bytes) -> Floats:
+    return cosines(vector[None], rows)[0] if len(rows) else np.zeros(0, dtype=np.float32)

@@ -53,7 +53,7 @@ def _apparent_time(entry: Entry) -> float:
 class Candidates(Reading):
     def _for_brief(self, accept: Filter) -> tuple[list[list[Candidate]], int]:
         """Groups in order of importance, and how many memories there are in all."""
-        entries = [entry for entry in self._entries(accept) if entry.text]
+        entries = [entry for entry in self._entries(accept) if not entry.is_blank]
         pinned, rules, story, rest = [], [], [], []
         for entry in entries:
             if entry.pinned:

@@ -128,6 +128,7 @@ class Core:
             with self._opening:
                 if self._engine is None:
                     watchers = [watcher for namespace in self._namespaces.values() for watcher in namespace.watchers()]
+                    _ = self._home.lineage  # First, so that the index can take the memory that reading it frees.
                     # Built outside the lock, so that operations which need no index can go on.
                     entries = self._entries()
                     engine = Engine(self._home, entries, watchers, self._catch_up_in_background)

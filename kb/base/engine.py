@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterable, Sequence
 
 from indexer.heap import trim_heap
 from indexer.index import Index
-from indexer.store import Document
 from indexer.watcher import Sleeper, Watcher
 from kb.errors import KbError
 from kb.models import load_models, local_models
@@ -28,9 +27,7 @@ class Engine:
     def __init__(
         self, home: Namespace, entries: Sequence[Entry], watchers: Sequence[Watcher], catch_up: Callable[[], None]
     ) -> None:
-        self.index: Index[Entry] = Index(
-            home.cache, home.cache_folder / "snapshots", local_models(), _documents(entries)
-        )
+        self.index: Index[Entry] = Index(home.cache, home.cache_folder / "snapshots", local_models(), entries)
         self.model_problem: str | None = None
         self._catch_up = catch_up
         self._sleeper = Sleeper(watchers)
@@ -47,7 +44,7 @@ class Engine:
         return bool(self._fetch and self._fetch.is_alive())
 
     def update(self, added: Sequence[Entry], removed: Iterable[Entry]) -> None:
-        self.index.update(_documents(added), removed)
+        self.index.update(added, removed)
         self._worked += len(added)
         self.wake()
 
@@ -119,7 +116,3 @@ class Engine:
             except Exception:
                 logging.getLogger("kb").exception("indexing in the background failed")
                 self._sleeper.sleep(5)
-
-
-def _documents(entries: Sequence[Entry]) -> dict[Entry, Document]:
-    return {entry: Document(entry.text, entry.title, entry.label) for entry in entries if entry.usable}

@@ -219,7 +219,7 @@ class Reading(Past):
     def _passage(self, match: "Match[Entry]", memory: Memory) -> str:
         start, end = match.span if match.span[1] else passages.split(memory.content[: 2 * passages.MAX_CHARACTERS])[0]
         in_body = memory.content[start:end].strip()
-        return in_body or match.key.text[start:end].strip()
+        return in_body or match.key.wording().text[start:end].strip()
 
 
 def explain_score(match: "Match[Entry]", added: dict[str, float]) -> dict[str, Any]:

@@ -4,13 +4,16 @@ import hashlib
 import os
 import re
 import unicodedata
+import zlib
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from indexer.document import Wording
 from indexer.scan import UNSETTLED, stamp
 from kb.model.memory import id_from, strings_in
 from kb.model.problem import Problem
@@ -20,10 +23,13 @@ _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", 
 _NAME_WORD = re.compile(r"[A-Za-z]{3,}|[^\W\d_a-zA-Z][^\W\d_]+|[A-Za-z]{1,2}[^\W\d_a-zA-Z][^\W\d_]*")
 _HEADING = re.compile(r"#{1,6} +(.+)")
 _FIELDS = msgspec.msgpack.Decoder(dict[str, Any])
+_WORDS = msgspec.msgpack.Decoder(tuple[Wording, int])
+_WORTH_COMPRESSING = 500
+_ZLIB_MARK = b"x"
 
 
 class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
-    """One version of one file. Compared by identity, and used as the file's key in the index."""
+    """One version of one file. Compared by identity, and the document that the index is given."""
 
     namespace: str
     path: str
@@ -31,11 +37,11 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
     modified: float
     version: str
     body_hash: int
-    text: str
-    """What is searched. It starts with the body, which `packed` then leaves out."""
-    body_length: int
-    title: str = ""
-    label: str = ""
+    words: bytes
+    """What is searched, compressed if it is long. It starts with the body, which `packed` then leaves out."""
+    layout: bytes
+    """Empty for a file that cannot be used, which keeps it out of the index."""
+    is_blank: bool = False
     packed: bytes
     salvage: str = ""
     problems: tuple[Problem, ...] = ()
@@ -66,8 +72,22 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
         """A fresh copy of what the file says."""
         fields = _FIELDS.decode(self.packed)
         if "content" not in fields:
-            fields["content"] = self.text[: self.body_length]
+            wording, body_length = _unpack_words(self.words)
+            fields["content"] = wording.text[:body_length]
         return fields
+
+    def wording(self) -> Wording:
+        return _unpack_words(self.words)[0]
+
+
+def _pack_words(wording: Wording, body_length: int) -> bytes:
+    data = msgspec.msgpack.encode((wording, body_length))
+    return zlib.compress(data, 1) if len(data) > _WORTH_COMPRESSING else data
+
+
+@lru_cache(4)  # A long text is asked for once for each of its passages.
+def _unpack_words(data: bytes) -> tuple[Wording, int]:
+    return _WORDS.decode(zlib.decompress(data) if data.startswith(_ZLIB_MARK) else data)
 
 
 _COPIED = Entry.__struct_fields__[Entry.__struct_fields__.index("tags") :]
@@ -127,12 +147,12 @@ def make_entry(parsed: Parsed, namespace: str, version: str, file_stamp: int, mo
     }
     id = fields.get("id") or path_id(namespace, parsed.path)
     text, title = _searchable(parsed)
+    wording = Wording(text, title, _telling_name(parsed.path, id, text))
     header = {name: value for name, value in fields.items() if name != "content" or not text.startswith(value)}
     return Entry(
-        text=text,
-        body_length=len(fields["content"]),
-        title=title,
-        label=_telling_name(parsed.path, id, text),
+        words=_pack_words(wording, len(fields["content"])),
+        layout=wording.layout() if parsed.usable else b"",
+        is_blank=not text,
         namespace=namespace,
         path=parsed.path,
         stamp=file_stamp,

@@ -42,17 +42,32 @@ class GitLog:
         with self._lock:
             stamp = self._wanted
             if self._lineage is None or self._stamp != stamp:
-                cached = self._lineage or _LINEAGES.unpack(self._cache.get("lineage", [b""]).get(b"")) or Lineage()
-                started = time.monotonic()
-                try:
-                    self._lineage = self._advance(cached, self.repository.head())
-                except GitError:
-                    self._lineage = Lineage()
-                self._stamp = stamp
-                # Cache it only if that will save more time than writing it out takes.
-                if time.monotonic() - started > 0.03 + 2e-6 * len(self._lineage.lines):
-                    self._cache.put("lineage", {b"": _LINEAGES.pack(self._lineage)})
+                self._lineage, self._stamp = self._read(), stamp
             return self._lineage
+
+    def _read(self) -> Lineage:
+        known = self._lineage or _LINEAGES.unpack(self._cache.get("lineage", [b""]).get(b"")) or Lineage()
+        started = time.monotonic()
+        try:
+            lineage = self._advance(known, self.repository.head())
+        except GitError:
+            return Lineage()
+        # Cache it only if that will save more time than writing it out takes.
+        if time.monotonic() - started > 0.03 + 2e-6 * len(lineage.lines):
+            self._cache.put("lineage", {b"": _LINEAGES.pack(lineage)})
+        if lineage is not self._lineage:
+            self._share_texts(lineage)
+        return lineage
+
+    def _share_texts(self, lineage: Lineage) -> None:
+        """Use the catalog's copy of each path, hash and id, which more than halves a lineage's size."""
+        by_path, by_id = self._catalog.by_path.get, self._catalog.by_id.get
+        for line in lineage.lines:
+            step = line[-1]
+            if (entry := by_path(step.path)) and entry.version == step.blob:
+                line[-1] = Step(step.commit, entry.path, entry.version, facts_of(entry), step.edited, step.deleted)
+        lineage.at_path = {(e.path if (e := by_path(path)) else path): n for path, n in lineage.at_path.items()}
+        lineage.by_id = {(held[0].id if (held := by_id(id)) else id): n for id, n in lineage.by_id.items()}
 
     def as_of(self, commit: str) -> Lineage:
         return self._advance(Lineage(), commit)

@@ -8,8 +8,11 @@ import msgspec
 
 Value = TypeVar("Value")
 
-_SOURCES = ("header.py", "fields.py", "reader.py", "entry.py", "lineage.py", "../model/times.py")
-_MARK = zlib.crc32(b"".join((Path(__file__).parent / name).read_bytes() for name in _SOURCES)).to_bytes(4)
+_SOURCES = (
+    *(f"kb/store/{name}" for name in ("header", "fields", "reader", "entry", "lineage")),
+    *("kb/model/times", "indexer/document", "indexer/passages"),
+)
+_MARK = zlib.crc32(b"".join((Path(__file__).parents[2] / f"{name}.py").read_bytes() for name in _SOURCES)).to_bytes(4)
 
 
 class Packer(Generic[Value]):

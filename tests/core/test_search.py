@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from conftest import MODELS
 
-from indexer import passages, snapshot, vectors
+from indexer import graph, passages, snapshot, vectors
 from indexer.static import quantize
 from kb import InvalidInputError, KnowledgeBase
 
@@ -131,17 +131,23 @@ def test_the_graph_agrees_with_exact_search_and_with_later_changes(tmp_path):
     index = vectors.VectorIndex(64)
     index.reserve(2000)
     index.add(range(1900), rows[:1900])
-    vectors.build_graph(index.rows, index.present, tmp_path / "graph", pause=lambda: None)
-    index.use_graph(tmp_path / "graph", index.clock)
+    matrix = index.write(tmp_path / "matrix")
+    graph.write_graph(tmp_path / "graph", matrix, pause=lambda: None)
+    index.remove([8])
+    rows[8] = rows[8][::-1]
+    index.add([8], rows[8:9])
+    index.adopt(graph.VectorFile(tmp_path / "graph", matrix.slots))
     index.add(range(1900, 2000), rows[1900:])
     index.remove([7])
+    assert index.file.has_graph and index.nearest(rows[8], 1) == [8]
+    assert (index.vectors(np.arange(2000)) == rows * index.present[:2000, None]).all()
     live = np.flatnonzero(index.present)
     agreeing = [len({*index.nearest(row, 10)} & {*index.nearest(row, 10, live)}) for row in rows[::20]]
     assert sum(agreeing) >= 0.98 * 10 * len(agreeing)
     assert index.nearest(rows[1950], 1) == [1950] and 7 not in index.nearest(rows[7], 10)
 
 
-@pytest.mark.parametrize("damaged", [None, "refined", "refined.usearch", "small.npz", "keywords/meta.json"])
+@pytest.mark.parametrize("damaged", [None, "refined.usearch", "static.usearch", "tables.npz", "keywords/meta.json"])
 def test_a_large_store_starts_from_its_snapshot_and_answers_as_a_fresh_build(project, monkeypatch, damaged):
     monkeypatch.setattr(snapshot, "LARGE_STORE", 200)
     chance = random.Random(2)
