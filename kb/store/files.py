@@ -34,9 +34,20 @@ def write_atomically(
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)  # A checkout removes the folders that it empties.
                 draft.replace(path)
-                return
+                break
             except (FileNotFoundError, FileExistsError):
                 if not attempts_left:
                     raise
     finally:
         draft.unlink(missing_ok=True)
+    _sync_folder(path.parent)
+
+
+def _sync_folder(folder: Path) -> None:
+    """Until then a power cut can undo the swap. Not every system allows it."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
