@@ -37,7 +37,7 @@ class Browsing(Proposing):
             proposed_at = proposals.file.stat().st_mtime_ns
         pending = proposals.count()
         return {
-            "moment": str(hash((self._moment(), self._muted_ids(), proposed_at, pending))),
+            "moment": str(hash((self._moment(), self._muted(), proposed_at, pending))),
             "pending": pending,
             "progress": self.progress(),
             "project": self._home.top.name if self._home.project else self.folder.name,
@@ -110,9 +110,6 @@ class Browsing(Proposing):
     def _moment(self) -> tuple[tuple[int, str | None], ...]:
         return tuple((space.catalog.generation, space.lineage.head) for space in self._namespaces.values())
 
-    def _muted_ids(self) -> frozenset[str]:
-        return frozenset().union(*(space.usage.muted for space in self._namespaces.values()))
-
     def _overview(self) -> Overview:
         overview, moment = self._latest_overview, self._moment()
         if not overview or overview.moment != moment:
@@ -124,7 +121,7 @@ class Browsing(Proposing):
     ) -> Choice:
         if state not in (None, *STATES):
             raise InvalidInputError(f"unknown status {state!r}; choose from {', '.join(STATES)}")
-        return Choice(self._filter(type=type, tags=tags, scope=scope, retired=True), state, self._muted_ids())
+        return Choice(self._filter(type=type, tags=tags, scope=scope, retired=True), state, self._muted())
 
     def _reference(self, entry: Entry) -> str:
         """The id, unless a copied file shares it."""

@@ -170,6 +170,9 @@ class Core:
             tuple(namespace.lineage.head for namespace in self._namespaces.values()) if since else (),
         )
 
+    def _muted(self) -> frozenset[str]:
+        return frozenset().union(*(namespace.muted for namespace in self._namespaces.values()))
+
     def _scope(self, scope: str) -> str:
         if scope not in (REPO, GLOBAL):
             raise InvalidInputError(f"unknown scope {scope!r}; choose from {REPO}, {GLOBAL}")
@@ -233,7 +236,7 @@ class Core:
             path=entry.path,
             namespace_id=entry.namespace,
             recency=round(self._recency(entry), 4),
-            muted=entry.id in namespace.usage.muted,
+            muted=entry.id in namespace.muted,
             version=entry.version,
         )
         return memory.bound_to(cast("Origin", self)) if self._clock is None else memory

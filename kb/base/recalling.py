@@ -71,9 +71,7 @@ class Recalling(Candidates, Editing):
         files = [*as_list(paths), *read.files]
         default = BRIEF_BUDGET if task is None or (files and not read.queries) else BUDGETS[read.complexity]
         allowed = allowance(default, budget, window)
-        accept = self._filter(
-            scope=scope, without=frozenset().union(*(ns.usage.muted for ns in self._namespaces.values()))
-        )
+        accept = self._filter(scope=scope, without=self._muted())
         had = self._delivered(conversation) if conversation else set()
 
         if task is None and not files:

@@ -63,16 +63,16 @@ class Usage(Editing):
     @operation
     def mute(self, id: str | Memory) -> Memory:
         """Keep a memory out of this user's context. No file changes."""
-        return self._set_muted(id, True)
+        self._catch_up()
+        entry = self._find(id)
+        self._namespaces[entry.namespace].usage.set_muted(entry.id, True)
+        return self._memory(entry)
 
     @operation
     def unmute(self, id: str | Memory) -> Memory:
-        return self._set_muted(id, False)
-
-    def _set_muted(self, id: str | Memory, muted: bool) -> Memory:
         self._catch_up()
         entry = self._find(id)
-        self._namespaces[entry.namespace].usage.set_muted(entry.id, muted)
+        self._namespaces[entry.namespace].unmute(entry.id)
         return self._memory(entry)
 
     def _unshared(self, namespace: Namespace) -> list[Entry]:

@@ -150,14 +150,24 @@ class Repository:
                 return f"{operation} is under way"
         return None if self.branch() else "HEAD is detached"
 
-    def renamed_from(self, path: str) -> str | None:
-        """Where a file was before its last move."""
+    def last_move(self, path: str, head: str) -> tuple[str, str] | None:
+        """The commit that brought a file here from another folder, and its path before."""
+        options = ("--no-follow", "--no-show-signature", "--no-renames", "--diff-filter=A", "--format=%H")
+        namesakes = f":(glob)**/{path.rpartition('/')[2]}"
         with suppress(GitError):
-            log = self.run(
-                "log", "-1", "--follow", "--diff-filter=R", "--name-status", "--format=", "-z", "--", literal(path)
-            )
-            return os.fsdecode(log.split(b"\0")[1]) if log.strip() else None
+            if commit := self.text("log", "-1", *options, head, "--", literal(path)):
+                rows = self.run(
+                    "diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", commit, "--", namesakes
+                )
+                fields = os.fsdecode(rows).split("\0")
+                old = dict(zip(fields[3::3], fields[2::3], strict=False)).get(path)
+                return (commit, old) if old else None
         return None
+
+    def has(self, commit: str, path: str) -> bool:
+        with suppress(GitError):
+            return bool(self.run("ls-tree", commit, "--", literal(path)))
+        return False
 
     def blobs(self, names: Iterable[str], max_bytes: int) -> dict[str, bytes]:
         """The contents of these objects, without those that are missing or too large."""

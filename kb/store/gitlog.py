@@ -13,6 +13,7 @@ from kb.store.git import GitError, Repository, literal
 from kb.store.lineage import LOG_OPTIONS, Commit, Facts, FileChange, Lineage, Step, alike, parse_log
 from kb.store.packing import Packer
 from kb.store.reader import MAX_FILE_BYTES, parse
+from kb.store.team import SETTINGS_NAME
 
 Log = list[tuple[Commit | None, list[FileChange]]]
 
@@ -72,20 +73,24 @@ class GitLog:
     def as_of(self, commit: str) -> Lineage:
         return self._advance(Lineage(), commit)
 
+    def moves(self, head: str = "HEAD") -> Iterator[tuple[str, str]]:
+        """The commits that moved the folder itself, the latest first, each with its prefix before."""
+        path = self.prefix + SETTINGS_NAME
+        while move := self.repository.last_move(path, head):
+            commit, path = move
+            yield commit, path.removesuffix(SETTINGS_NAME)
+            head = f"{commit}^"
+
     def _advance(self, lineage: Lineage, head: str | None) -> Lineage:
         shallow = sorted(self.repository.shallow_commits())
         if head is None:
             return Lineage()
         if lineage.head == head and lineage.shallow == shallow:
             return lineage
-        log = None
-        if lineage.head and lineage.shallow == shallow:
-            try:
-                log = self._log(f"{lineage.head}...{head}")
-            except GitError:
-                log = None  # The old head has been pruned.
-        if log is None or any(commit is None for commit, _ in log):
-            lineage, log = Lineage(shallow=shallow), self._log(head)
+        log = self._log_since(lineage.head, head) if lineage.head and lineage.shallow == shallow else None
+        if log is None:
+            lineage, log = Lineage(shallow=shallow), self._whole_log(head)
+        log = [(commit, list(filter(_is_memory, changes))) for commit, changes in log]
         facts = self._facts(change for _, changes in log for change in changes)
         for commit, changes in log:
             if commit and changes:
@@ -94,18 +99,31 @@ class GitLog:
         lineage.head = head
         return lineage
 
-    def _log(self, revisions: str) -> Log:
-        scope = (revisions, "--", literal(self.prefix))
+    def _log_since(self, old: str, head: str) -> Log | None:
+        """None if what is known cannot simply be extended."""
+        try:
+            log = self._log(f"{old}...{head}", self.prefix)
+        except GitError:
+            return None  # The old head has been pruned.
+        has_arrived = any(c.path == SETTINGS_NAME and c.status == "A" for _, changes in log for c in changes)
+        return None if has_arrived or any(commit is None for commit, _ in log) else log
+
+    def _whole_log(self, head: str) -> Log:
+        log: Log = []
+        prefix = self.prefix
+        for commit, former in self.moves(head):
+            log = self._log(f"{commit}^..{head}", prefix) + log
+            head, prefix = f"{commit}^", former
+        return self._log(head, prefix) + log
+
+    def _log(self, revisions: str, prefix: str) -> Log:
+        scope = (revisions, "--", literal(prefix))
         try:
             output = self.repository.run("log", *LOG_OPTIONS, "-M", *scope)
         except GitError:
             # A partial clone lacks the blobs by which git guesses at renames.
             output = self.repository.run("log", *LOG_OPTIONS, "-M100%", *scope)
-        cut = len(self.prefix)
-        return [
-            (commit, [c._replace(path=c.path[cut:], old_path=c.old_path[cut:]) for c in changes if _is_memory(c)])
-            for commit, changes in parse_log(output)
-        ]
+        return parse_log(output, prefix)
 
     def _facts(self, changes: Iterable[FileChange]) -> dict[str, Facts]:
         facts: dict[str, Facts] = {}

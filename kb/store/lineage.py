@@ -55,8 +55,8 @@ LOG_OPTIONS = (
 )
 
 
-def parse_log(output: bytes) -> list[tuple[Commit | None, list[FileChange]]]:
-    """The commit is None where it is only on the left of `old...new`."""
+def parse_log(output: bytes, prefix: str = "") -> list[tuple[Commit | None, list[FileChange]]]:
+    """Paths lose the prefix. The commit is None where it is only on the left of `old...new`."""
     log: list[tuple[Commit | None, list[FileChange]]] = []
     tokens = iter(os.fsdecode(output).split("\0"))
     for token in tokens:
@@ -68,14 +68,13 @@ def parse_log(output: bytes) -> list[tuple[Commit | None, list[FileChange]]]:
             words = token.split()
             parents = words[0].count(":")
             old_blob, blob = words[parents + 1], words[-2]
-            old_path = next(tokens)
+            old_path = next(tokens).removeprefix(prefix)
             if parents > 1:
                 status = "D" if not blob.strip("0") else "M"
             else:
                 status = words[-1][0].replace("T", "M")
-            log[-1][1].append(
-                FileChange(status, next(tokens) if status in "RC" else old_path, blob, old_path, old_blob)
-            )
+            path = next(tokens).removeprefix(prefix) if status in "RC" else old_path
+            log[-1][1].append(FileChange(status, path, blob, old_path, old_blob))
     return log
 
 

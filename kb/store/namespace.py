@@ -19,7 +19,6 @@ from kb.store.folder import FolderCatalog
 from kb.store.git import Repository
 from kb.store.gitlog import GitLog, line_of
 from kb.store.lineage import Lineage
-from kb.store.team import SETTINGS_NAME
 from kb.store.usage import Usage
 
 REPO, GLOBAL = "repo", "global"
@@ -47,6 +46,7 @@ class Namespace:
         self.cache = Cache(self.cache_folder / CACHE_NAME)
         self.files = FolderCatalog(root, name, self.cache, listener)
         self.catalog: Catalog = self.files
+        self._muted: tuple[object, frozenset[str]] = None, frozenset()
         self._locate(repository)
 
     @property
@@ -98,6 +98,30 @@ class Namespace:
         local = self.usage.uses.get(entry.id)
         return entry.usage_count + (local.beyond(entry.usage_count) if local else 0)
 
+    @property
+    def muted(self) -> frozenset[str]:
+        """The ids that the muted memories have now."""
+        if not self.usage.muted:
+            return self.usage.muted
+        state = self.usage.muted, self.catalog.generation, self.lineage.head
+        if state != self._muted[0]:
+            self._muted = state, frozenset(map(self._present_id, self.usage.muted))
+        return self._muted[1]
+
+    def unmute(self, id: str) -> None:
+        for muted in self.usage.muted:
+            if self._present_id(muted) == id:
+                self.usage.set_muted(muted, False)
+
+    def _present_id(self, id: str) -> str:
+        """A file that states no id gets another when it is moved."""
+        if id in self.catalog.by_id:
+            return id
+        lineage = self.lineage
+        last = lineage.lines[lineage.by_id[id]][-1] if id in lineage.by_id else None
+        entry = self.catalog.by_path.get(last.path) if last and not last.deleted else None
+        return entry.id if entry else id
+
     def close(self) -> None:
         self.files.sync.watcher.close()
         self.usage.close()
@@ -113,6 +137,7 @@ class Namespace:
             self.project = Repository.around(self.root.parent) or repository
         self.top = self.project.top if self.project else self.root.parent
         self.prefix = "".join(f"{part}/" for part in self.root.relative_to(repository.top).parts) if repository else ""
+        self.log = GitLog(repository, self.prefix, self.catalog, self.cache) if repository else None
         self.state_folder = without_git = (
             data_folder() / "folders" / _key(str(self.root) if self.name == REPO else GLOBAL)
         )
@@ -122,18 +147,16 @@ class Namespace:
                 with suppress(OSError):
                     self.state_folder.parent.mkdir(exist_ok=True)
                     shutil.move(without_git, self.state_folder)
-            self._follow_move(repository)
-        self.log = GitLog(repository, self.prefix, self.catalog, self.cache) if repository else None
+            self._follow_move()
         self.usage = Usage(self.state_folder / "usage.sqlite")
         self.drafts = Drafts(self.state_folder / "drafts")
 
-    def _follow_move(self, repository: Repository) -> None:
+    def _follow_move(self) -> None:
         """A folder that git has seen move shares its state with its old place, which other branches may still use."""
-        if self.state_folder.parent.exists() and not self.state_folder.exists():
-            former = repository.renamed_from(self.prefix + SETTINGS_NAME)
-            state = self.state_folder.with_name(_key(str(former).removesuffix(SETTINGS_NAME)))
+        if self.log and self.state_folder.parent.exists() and not self.state_folder.exists():
+            states = (self.state_folder.with_name(_key(prefix)) for _, prefix in self.log.moves())
             with suppress(OSError):
-                if former and state.exists():
+                if state := next(filter(Path.exists, states), None):
                     self.state_folder.symlink_to(state.name)
 
 

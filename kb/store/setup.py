@@ -8,7 +8,7 @@ from kb.errors import KbError
 from kb.store import commits
 from kb.store.commits import Receipt
 from kb.store.files import write_atomically
-from kb.store.git import GitError, Repository, literal, run_git
+from kb.store.git import GitError, Repository, run_git
 from kb.store.team import NEW_SETTINGS, SETTINGS_NAME
 
 
@@ -19,7 +19,7 @@ def start_folder(root: Path, commit: bool) -> Receipt | None:
         return None
     repository = Repository.around(root)
     path = settings.relative_to(repository.top).as_posix() if repository else ""
-    if repository and _is_committed(repository, path):
+    if repository and repository.has("HEAD", path):
         remedy = "`git restore` brings it back, or `git sparse-checkout add` if the checkout is sparse"
         raise KbError(f"git has {path}, though the work tree lacks it; {remedy}")
     try:
@@ -29,12 +29,6 @@ def start_folder(root: Path, commit: bool) -> Receipt | None:
     if not repository or not commit:
         return Receipt(note="committing is turned off" if repository else "the folder is not in a git repository")
     return commits.commit(repository, [path], "Start a folder of memories")
-
-
-def _is_committed(repository: Repository, path: str) -> bool:
-    with suppress(GitError):
-        return bool(repository.run("ls-tree", "HEAD", "--", literal(path)))
-    return False
 
 
 def start_personal_repository(root: Path) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from itertools import chain
 
 from msgspec import structs
 
@@ -44,11 +45,14 @@ class Snapshot(Namespace):
 
 
 def entries_at(live: Namespace, commit: str) -> dict[str, Entry]:
-    assert live.repository
+    assert live.repository and live.log
+    for prefix in chain([live.prefix], (former for _, former in live.log.moves())):
+        if listing := live.repository.run("ls-tree", "-r", "-z", commit, "--", literal(prefix)):
+            break
     blobs = {}
-    for row in live.repository.run("ls-tree", "-r", "-z", commit, "--", literal(live.prefix)).split(b"\0")[:-1]:
+    for row in listing.split(b"\0")[:-1]:
         details, _, name = os.fsdecode(row).partition("\t")
-        path = name.removeprefix(live.prefix)
+        path = name.removeprefix(prefix)
         if (
             details.startswith("100")
             and is_markdown(path)
@@ -65,7 +69,7 @@ def entries_at(live: Namespace, commit: str) -> dict[str, Entry]:
     unread = [path for path in blobs if path not in entries]
     for start in range(0, len(unread), _BATCH):
         paths = unread[start : start + _BATCH]
-        contents = live.repository.files({blobs[path]: live.prefix + path for path in paths}, MAX_FILE_BYTES)
+        contents = live.repository.files({blobs[path]: prefix + path for path in paths}, MAX_FILE_BYTES)
         for path in paths:
             with suppress(KeyError):
                 entries[path] = make_entry(parse(contents[blobs[path]], path), live.name, blobs[path], 0, 0)

@@ -142,6 +142,36 @@ def test_local_state_follows_a_moved_folder(project, base, one):
         assert moved.waiting() == 1
 
 
+def test_history_follows_the_folder_through_its_moves(project, base, one):
+    project.write("bare.md", "No header here.")
+    base.evolve("a1", "v2", reason="correction")
+    before = project.commit()
+    project.git("mv", "memories", "notes")
+    project.commit()
+    project.write("a.md", note("z9", "An unrelated file at the old place."))
+    (project.root / "notes" / "a.md").write_text(note("a1", "v3"))
+    project.commit()
+    project.git("mv", "notes", "lore")
+    project.commit()
+    with KnowledgeBase(project.root / "lore") as moved:
+        assert list(dict.fromkeys(texts(moved, "a1"))) == ["v1", "v2", "v3"]
+        assert moved.history("bare.md")[0].commit == before
+        assert {memory.content for memory in moved.list(as_of=before)} == {"v2", "No header here."}
+        assert moved.restore("a1", number=1).memory.content == "v1"
+        with pytest.raises(NotFoundError):
+            moved.history("z9")
+
+
+def test_a_mute_follows_a_file_without_an_id(project, base):
+    project.write("bare.md", "Deploys run on Friday.")
+    project.commit()
+    base.mute("bare.md")
+    project.git("mv", "memories/bare.md", "memories/deploys.md")
+    project.commit()
+    assert base.get("deploys.md").muted and base.context("when do deploys run?").text == ""
+    assert not base.unmute("deploys.md").muted and "Friday" in base.context("when do deploys run?").text
+
+
 def test_another_worktrees_drafts_are_its_own(project, base, one, tmp_path):
     project.git("worktree", "add", "-q", "-b", "side", str(tmp_path / "side"))
     with KnowledgeBase(tmp_path / "side" / "memories") as side:
