@@ -9,6 +9,8 @@ from importlib import import_module
 from itertools import pairwise
 from typing import Any
 
+import re2
+
 from kb.errors import SecretError
 
 
@@ -56,9 +58,10 @@ _SHAPES = (
     ("private key", r"AGE-SECRET-KEY-1[0-9A-Z]{50}"),
 )
 _KINDS = [kind for kind, *_ in (*_DETECTED, *_SHAPES)]
+_STARTS = [start for _, start, *_ in (*_DETECTED, *_SHAPES)]
 _TOKEN = re.compile(
     r"(?:(?<![A-Za-z0-9])|(?<=\\[nt]))(?=[\w.:/+=-]{20})(?:"
-    + "|".join(f"({start})" for _, start, *_ in (*_DETECTED, *_SHAPES))
+    + "|".join(f"({start})" for start in _STARTS)
     + r")[\w.+/-]*+=*+",
     re.ASCII,
 )
@@ -69,8 +72,6 @@ _PRIVATE_KEY = re.compile(
 )
 _URL_PASSWORD = re.compile(r"://([^\s:/@]{0,128}+):([^\s/@]{1,256}+)@(?=[\w\[$<{])")
 _CURL_PASSWORD = re.compile(r"curl [^\n]{0,200}?(?:-u|--user)[ =]?['\"]?([^\s:]{1,64}+):([^\s'\"]{1,256}+)")
-_CUES = ("bearer", "basic", "token", "pass", "pwd", "secret", "key", "log", "sign", "cred")
-"""Each match of the next three patterns holds one of these."""
 _AUTHORIZATION = re.compile(r"(?:bearer|basic|authorization: token) +([\w.~+/=-]{16,}+)", re.ASCII | re.IGNORECASE)
 _ASSIGNMENT = re.compile(
     r"""(?:(?P<password>pass(?:word|wd|phrase)|(?<=_)(?:pass|pwd)|(?<=;)pwd)
@@ -112,7 +113,19 @@ _TECHNICAL_WORD = re.compile(
 )
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _CAPITAL_THEN_SMALL = ((False, True), (False, False))
+_SHORTEST_SECRET = 6
 _MOST_NAMED = 3
+
+# The patterns above try every position. One pass of RE2 tells which can match at all, and most texts end there.
+_SIGNS = re2.Set.SearchSet()
+# A counted repeat would swell RE2's automaton, and it has no lookbehind.
+_TOKEN_SIGN = _SIGNS.Add(re.sub(r"\{[\d,]+\}", "+", "|".join(_STARTS)).replace("(?<!:)", ""))
+_LAYOUT_SIGN = _SIGNS.Add(r"PRIVATE KEY|PuTTY-User|://[^/@]*:[^/@]+@|curl ")
+_WORDED_SIGN = _SIGNS.Add(
+    r"(?i)(?:bearer|basic) +[\w.~+/=-]{16}|secret|(?:token|pass|password|passwd|phrase|pwd|key)\b"
+    r"|\b(?:(?:log(?:ged|ging)?|sign)[ -]?[io]n|creds|credentials)"
+)
+_SIGNS.Compile()
 
 
 def find_secrets(text: str) -> list[Secret]:
@@ -136,11 +149,26 @@ def refuse_secrets(text: str) -> None:
 
 def _findings(text: str) -> Iterator[tuple[int, str]]:
     """Positions and kinds, the most telling kinds first."""
-    for word in _LONG_WORD.finditer(text):
+    signs = _signs(text)
+    for word in _LONG_WORD.finditer(text) if _TOKEN_SIGN in signs else ():
         for token in _TOKEN.finditer(word[0]):
             index = (token.lastindex or 1) - 1
             if not _PLACEHOLDER.search(token[0]) and _is_token(index, token[0]):
                 yield word.start(), _KINDS[index]
+    if _LAYOUT_SIGN in signs:
+        yield from _laid_out_findings(text)
+    start = 0
+    for line in text.split("\n") if _WORDED_SIGN in signs else ():
+        if len(line) > _SHORTEST_SECRET and _WORDED_SIGN in _signs(line):
+            yield from ((start + position, kind) for position, kind in _worded_findings(line))
+        start += len(line) + 1
+
+
+def _signs(text: str) -> list[int]:
+    return _SIGNS.Match(text.encode(errors="replace")) or []
+
+
+def _laid_out_findings(text: str) -> Iterator[tuple[int, str]]:
     for key in _PRIVATE_KEY.finditer(text):
         if _looks_random(key[1]) or key[1].startswith(("MII", "b3Blbn")):
             yield key.start(), "private key"
@@ -148,12 +176,6 @@ def _findings(text: str) -> Iterator[tuple[int, str]]:
         for login in pattern.finditer(text):
             if login[1] != login[2] and not _is_stand_in(login[2]):
                 yield login.start(), kind
-    start = 0
-    for line in text.split("\n"):
-        # The patterns below try every position, which costs far more than this test.
-        if any(map(line.lower().__contains__, _CUES)):
-            yield from ((start + position, kind) for position, kind in _worded_findings(line))
-        start += len(line) + 1
 
 
 def _worded_findings(line: str) -> Iterator[tuple[int, str]]:
@@ -185,7 +207,7 @@ def _assigns_secret(assignment: re.Match[str]) -> bool:
     value = assignment["value"]
     if not assignment["quote"]:
         value = value.rstrip(".,;:)]}*")
-    if len(value) < 6 or not value.isascii() or _is_stand_in(value) or _REFERENCE.match(value):
+    if len(value) < _SHORTEST_SECRET or not value.isascii() or _is_stand_in(value) or _REFERENCE.match(value):
         return False
     if not assignment["password"]:
         is_identifier = assignment[0].lower().startswith("token") and _UUID.fullmatch(value)
