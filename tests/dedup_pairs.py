@@ -102,6 +102,7 @@ CONFLICTING = pairs("""
 """)
 
 SEPARATE = pairs("""
+    Two black dogs are chasing black cats || Two black dogs are chasing cats
     Access tokens last 1 hour || Refresh tokens last 7 days
     Access tokens last 1 hour || Refresh tokens last 1 hour
     Retry failed requests || Retry failed GET requests

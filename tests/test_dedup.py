@@ -219,3 +219,15 @@ def test_a_merge_that_makes_no_sense_changes_nothing(project, base):
         with pytest.raises(InvalidInputError, match=cause):
             base.merge(ours.id, drop)
     assert (commits(project), len(base.list())) == (before, 2)
+
+
+def test_asking_again_gives_the_same_report_until_something_changes(project, base):
+    project.write("a.md", "CI runs on Jenkins")
+    project.write("b.md", "CI runs on Buildkite")
+    first = base.dedup()
+    assert len(first.conflicts) == 1 and base.dedup() == first
+    base.delivered([first.conflicts[0].older.id])
+    assert base.dedup().conflicts[0].older.usage_count == 1
+    project.write("b.md", "CI runs on Jenkins")
+    again = base.dedup()
+    assert (len(again.conflicts), len(again.duplicates)) == (0, 1)

@@ -1,13 +1,17 @@
 """Duplicates, conflicts and merges among stored memories."""
 
 import math
-from collections.abc import Iterable, Sequence
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, structs
 
 from kb.base.core import as_list
-from kb.base.matching import CONFLICT, DUPLICATE, RELATION_ORDER, SIMILAR, Match
+from kb.base.matching import CONFLICT, DUPLICATE, RELATION_ORDER, SIMILAR, Effort, Match, as_filed
 from kb.base.operations import operation, to_json
 from kb.base.saving import Saving
 from kb.base.transactions import Written
@@ -25,7 +29,7 @@ _MOST_READ_CLOSELY = 1_000
 """Among more memories, the encoder would take most of the time, only to lengthen a long list of similar pairs."""
 
 
-class Pair(Struct, kw_only=True):
+class Pair(Struct):
     relation: str
     """`duplicate`, `conflict` or `similar`."""
     reason: str
@@ -48,6 +52,8 @@ class Deduplication(Struct, kw_only=True):
 
 
 class Curating(Saving):
+    _last_report: tuple[object, Sequence[tuple[str, str, str, str]]] = None, ()
+
     @operation
     def similar(
         self,
@@ -72,14 +78,14 @@ class Curating(Saving):
         """Find duplicates and conflicts in one namespace. With `apply`, merge the duplicates in one commit."""
         self._catch_up(patient=True)
         scope = self._scope(scope or self._home.name)
-        pairs = self._sparing_linked_files(self._pairs(scope=scope, similar=not apply))
+        pairs = self._report(scope, similar=not apply)
         merged: list[Pair] = []
         receipt = None
         if apply:
             if duplicates := [pair for pair in pairs if pair.relation == DUPLICATE]:
                 with self._writing(scope, commit) as change:
                     merged, receipt = self._merge_all(change, duplicates), change.receipt
-            pairs = self._sparing_linked_files(self._pairs(scope=scope, similar=True))
+            pairs = self._report(scope, similar=True)
         duplicates, conflicts, similar = ([p for p in pairs if p.relation == wanted] for wanted in RELATION_ORDER)
         return Deduplication(
             duplicates=duplicates, conflicts=conflicts, similar=similar, merged=merged, receipt=receipt
@@ -104,38 +110,51 @@ class Curating(Saving):
             self._redirect_links(change, {dropped.id: kept.id})
             return Written(outcome="merged", memory=self._reread(change, kept.path), receipt=change.receipt)
 
-    def _pairs(
-        self,
-        entries: Iterable[Entry] | None = None,
-        scope: str | None = None,
-        similar: bool = False,
-        *,
-        fetch: bool = True,
-    ) -> list[Pair]:
-        """The duplicates and conflicts that these entries, or all, have in one namespace. Each pair comes once.
+    def _report(self, scope: str, similar: bool) -> list[Pair]:
+        """The pairs of a whole namespace. Asking again before anything has changed costs next to nothing."""
+        chosen, effort = self._entries(self._filter(scope=scope)), Effort(similar=similar)
+        moment = [(namespace.catalog.generation, namespace.lineage.head) for namespace in self._namespaces.values()]
+        question, (answered, rows) = (scope, similar, effort.models, moment), self._last_report
+        if question == answered:
+            by_path = {entry.path: entry for entry in chosen}
+            with suppress(KeyError):  # A file has gone this very moment.
+                pairs = [Pair(*row[:2], *(self._memory(by_path[path]) for path in row[2:])) for row in rows]
+                return self._sparing_linked_files(pairs)
+        pairs = self._pairs(chosen, set(chosen).__contains__, effort)
+        rows = [(p.relation, sys.intern(p.reason), str(p.older.path), str(p.newer.path)) for p in pairs]
+        self._last_report = question, rows
+        return self._sparing_linked_files(pairs)
+
+    def _pairs(self, chosen: list[Entry], accept: Callable[[Entry], bool], effort: Effort) -> list[Pair]:
+        """What the chosen entries repeat, contradict or resemble among the accepted ones. Each pair comes once.
 
         Linking two memories as `related` says that a person has looked at them and wants both.
         """
-        from kb.curate.merging import has_own_words
-
-        is_active = self._filter(scope=scope or self._home.name)
-        chosen = self._entries(is_active) if entries is None else list(filter(is_active, entries))
-        skim = len(chosen) > _MOST_READ_CLOSELY
+        effort = replace(effort, skim=len(chosen) > _MOST_READ_CLOSELY)
         pairs: dict[frozenset[str | None], Pair] = {}
-        for entry in sorted(chosen, key=lambda entry: entry.path):
+        for entry, matches in sorted(self._matched(chosen, accept, effort), key=lambda found: found[0].path):
             memory = self._memory(entry)
-            if not has_own_words(memory.content):
-                continue
-            matches = self._matches(memory, is_active, similar, fetch=fetch, skim=skim)
             found = [self._pair(match, memory) for match in matches]
             found = [p for p in found if p.older.id not in p.newer.related and p.newer.id not in p.older.related]
             # Twenty copies are nineteen pairs with the first, not a pair for every two.
             copies = [pair for pair in found if pair.relation == DUPLICATE and not entry.problems]
             first = min(copies, key=self._ages, default=None)
             for pair in found:
-                if pair is first or pair.relation == CONFLICT or (similar and pair.relation == SIMILAR):
+                if pair is first or pair.relation == CONFLICT or (effort.similar and pair.relation == SIMILAR):
                     pairs.setdefault(frozenset((pair.older.path, pair.newer.path)), pair)
         return list(pairs.values())
+
+    def _matched(
+        self, entries: list[Entry], accept: Callable[[Entry], bool], effort: Effort
+    ) -> Iterator[tuple[Entry, list[Match]]]:
+        from kb.curate.merging import has_own_words
+
+        memories = ((entry, as_filed(entry)) for entry in entries)
+        found = ((e, self._candidates(memory, accept)) for e, memory in memories if has_own_words(memory.content))
+        candidates = {entry: others for entry, others in found if others}
+        for entry in _neighbours_together(candidates):
+            if matches := self._judge(as_filed(entry), candidates[entry], effort):
+                yield entry, matches
 
     def _pair(self, match: Match, memory: Memory) -> Pair:
         older, newer = sorted((match.memory, memory), key=self._age)
@@ -191,6 +210,21 @@ class Curating(Saving):
                 links = {name: (_last(successors, link) for link in getattr(entry, name)) for name in _SOFT_LINKS}
                 changes = {name: [link for link in dict.fromkeys(links[name]) if link != entry.id] for name in links}
                 change.update(self._memory(entry), changes)
+
+
+def _neighbours_together(links: Mapping[Entry, Iterable[Entry]]) -> Iterator[Entry]:
+    """Depth first along the links, both ways, so that a text is needed again while its reading is still remembered."""
+    neighbours: dict[Entry, list[Entry]] = defaultdict(list)
+    for entry, others in links.items():
+        neighbours[entry] += others
+        for other in others:
+            neighbours[other].append(entry)
+    stack = list(links)
+    while stack:
+        if (entry := stack.pop()) in neighbours:
+            stack += reversed(neighbours.pop(entry))
+            if entry in links:
+                yield entry
 
 
 def _note_name(path: str) -> str:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from kb.base.curating import Curating
-from kb.base.matching import CONFLICT, DUPLICATE
+from kb.base.matching import CONFLICT, DUPLICATE, Effort, as_filed, overlap_index
 from kb.base.operations import operation
 from kb.errors import InvalidInputError
 from kb.model.memory import RETIRED, ChangeReason, Memory
@@ -48,8 +48,7 @@ class Diffing(Curating):
         trailers = self._trailers(repository, span)
         changes, edits = [], []
         for before, after in pair_up(*sides):
-            was = self._as_filed(before, before in was_retired) if before else None
-            now = self._as_filed(after, after in is_retired) if after else None
+            was, now = _version(before, was_retired), _version(after, is_retired)
             reason = (_stated_reason(before, after) or trailers.get(after.path)) if after else None
             edits.append((before, after))
             if change := describe_change(was, now, reason, usable=not after or after.usable):
@@ -75,13 +74,6 @@ class Diffing(Curating):
             return {entry for entry in self._home.catalog.entries() if prefix + entry.path not in ignored}
         return {known.setdefault((path, e.version), e) for path, e in entries_at(self._home, commit).items()}
 
-    def _as_filed(self, entry: Entry, is_superseded: bool = False) -> Memory:
-        """What the file says, with nothing of today's or of this user's added."""
-        status = "superseded" if is_superseded else entry.status
-        fields = entry.fields()
-        fields.update(id=entry.id, type=entry.type, status=status)
-        return Memory(**fields, path=entry.path, namespace_id=entry.namespace)
-
     def _trailers(self, repository: Repository, span: "Span") -> dict[str, str]:
         """The last reason that a commit gives for each path."""
         prefix = self._home.prefix
@@ -92,30 +84,28 @@ class Diffing(Curating):
 
     def _new_clashes(self, target: set[Entry], edits: builtins.list[Versions]) -> "Iterator[tuple[str, Clash]]":
         """Among the memories as they would be after a merge, leaving out the clashes that were there before."""
-        from kb.base.matching import take_in
         from kb.curate.changes import Clash, publishable
-        from kb.curate.overlap import OverlapIndex
 
         if not (fresh := [(before, after) for before, after in edits if after]):
             return
         replaced = {name for versions in edits for entry in versions if entry for name in (entry.id, entry.path)}
         merged = {entry for entry in target if replaced.isdisjoint((entry.id, entry.path))} | {e for _, e in fresh}
         active = {entry for entry in merged - _superseded(merged) if entry.usable and entry.status not in RETIRED}
-        index: OverlapIndex[Entry] = OverlapIndex()
-        take_in(index, sorted(active, key=lambda entry: entry.path))
+        index, effort = overlap_index(active), Effort(fetch=False)
         by_path = {entry.path: entry for entry in active}
         earlier = {after: before for before, after in fresh}
         seen = set()
         for before, after in fresh:
-            memory = self._as_filed(after)
-            for match in self._matches(memory, active.__contains__, False, fetch=False, index=index):
+            memory = as_filed(after)
+            candidates = self._candidates(memory, active.__contains__, index) if after in active else {}
+            for match in self._judge(memory, candidates, effort):
                 other, pair = match.memory, frozenset((after.path, match.memory.path))
-                if after not in active or pair in seen or other.id in memory.related or memory.id in other.related:
+                if pair in seen or other.id in memory.related or memory.id in other.related:
                     continue
                 seen.add(pair)
                 other_before = earlier.get(by_path[str(other.path)], by_path[str(other.path)])
                 if before and other_before and before.status not in RETIRED:
-                    known = self._match(other_before, self._as_filed(before), fetch=False)
+                    known = self._match(other_before, as_filed(before), effort)
                     if known and known.relation == match.relation:
                         continue
                 texts = publishable(memory.content), publishable(other.content)
@@ -145,6 +135,13 @@ class Diffing(Curating):
 
         old, new = text(span.start), text(span.end)
         return word_diff(old, new) if old != new else []
+
+
+def _version(entry: Entry | None, superseded: set[Entry]) -> Memory | None:
+    memory = as_filed(entry) if entry else None
+    if memory and entry in superseded:
+        memory.status = "superseded"
+    return memory
 
 
 def _superseded(tree: set[Entry]) -> set[Entry]:

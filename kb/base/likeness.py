@@ -14,8 +14,9 @@ _SHARED_WORDS = 0.6
 _BRIEF, _NEAR_COPY = 400, 0.95
 """Comparing longer texts is costly, and worth it only where they share nearly all their words."""
 _MOST_VECTORS = 200
-_verdicts: dict[tuple[str, str], Relation] = {}
-"""By the two files' hashes."""
+_MOST_VERDICTS = 5_000
+_verdicts: dict[tuple[str | None, ...], Relation] = {}
+"""By the two files' hashes, and their types, which may come from their folders."""
 
 
 class Likeness:
@@ -70,11 +71,12 @@ class Likeness:
 
 
 def _relation(one: Memory, other: Memory) -> Relation:
-    key = str(one.version), str(other.version)
-    if key not in _verdicts:
-        if len(_verdicts) > 50_000:
+    key = one.version, one.type, other.version, other.type
+    if (relation := _verdicts.get(key)) is None:
+        if len(_verdicts) >= _MOST_VERDICTS:
             _verdicts.clear()
         # For a reader the same words are a repetition, even under another type.
         same = verbatim(one.content) == verbatim(other.content) and one.structured_data == other.structured_data
-        _verdicts[key] = Relation.DUPLICATE if same and one.paths == other.paths else compare(one, other, 1).relation
-    return _verdicts[key]
+        relation = Relation.DUPLICATE if same and one.paths == other.paths else compare(one, other, 1).relation
+        _verdicts[key] = relation
+    return relation

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from indexer.scan import is_markdown
 from kb.base.core import as_list
 from kb.base.curating import Curating
-from kb.base.matching import DUPLICATE
+from kb.base.matching import DUPLICATE, Effort
 from kb.base.operations import operation
 from kb.errors import InvalidInputError, NotFoundError
 from kb.model.memory import Memory, strings_in
@@ -107,7 +107,7 @@ class Linting(Curating):
         return resolves
 
     def _pair_problems(self, entries: builtins.list[Entry], is_chosen: Callable[[str], bool]) -> Iterator[Problem]:
-        catalog, is_active = self._home.catalog, self._filter()
+        catalog, is_active = self._home.catalog, self._filter(scope=self._home.name)
         declared: set[frozenset[str | None]] = set()
         for entry in filter(is_active, entries):
             for rival in (rival for name in entry.contradicts for rival in catalog.named(name)):
@@ -119,7 +119,7 @@ class Linting(Curating):
                     declared.add(paths)
                     message = f"contradicts {rival.path}, and both are recalled; resolve or supersede one"
                     yield self._file(entry).problem("contradicts", "warning", "contradiction", message)
-        for pair in self._pairs(entries, fetch=False):
+        for pair in self._pairs(list(filter(is_active, entries)), is_active, Effort(fetch=False)):
             here, other = (pair.newer, pair.older) if is_chosen(str(pair.newer.path)) else (pair.older, pair.newer)
             if frozenset((here.path, other.path)) not in declared and (found := catalog.by_path.get(str(here.path))):
                 code, message = "contradiction", f"contradicts {other.path} ({pair.reason}); resolve or supersede one"

@@ -1,12 +1,14 @@
 """Finding the stored memories that a given one repeats, contradicts or resembles."""
 
-from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from kb.base.editing import Editing
+from kb.curate.memo import Memo
 from kb.model.memory import RETIRED, Memory
 from kb.store.entry import Entry
 
@@ -51,20 +53,16 @@ class Matching(Editing):
     def _on_change(self, added: list[Entry], removed: list[Entry]) -> None:
         super()._on_change(added, removed)
         if (index := self._overlaps) is not None:
-            take_in(index, added)
+            _take_in(index, added)
             for entry in removed:
                 index.remove(entry)
-            if index.removed > len(index) + 100:
+            if index.is_worn:
                 self._overlaps = None
 
     def _overlap_index(self) -> "OverlapIndex[Entry]":
         """Call it, and use the result, under `_syncing`."""
-        from kb.curate.overlap import OverlapIndex
-
         if self._overlaps is None:
-            index: OverlapIndex[Entry] = OverlapIndex()
-            take_in(index, sorted(self._entries(), key=lambda entry: entry.path))
-            self._overlaps = index
+            self._overlaps = overlap_index(self._entries())
         return self._overlaps
 
     def _copies(self, memory: Memory, accept: Callable[[Entry], bool]) -> list[Entry]:
@@ -72,61 +70,63 @@ class Matching(Editing):
             return self._overlap_index().copies(memory.content, accept, _MOST_COPIES)
 
     def _matches(
-        self,
-        memory: Memory,
-        accept: Callable[[Entry], bool] | None = None,
-        similar: bool = True,
-        *,
-        fetch: bool = True,
-        skim: bool = False,
-        index: "OverlapIndex[Entry] | None" = None,
+        self, memory: Memory, accept: Callable[[Entry], bool] | None = None, similar: bool = True, *, skim: bool = False
     ) -> list[Match]:
-        """Among the active memories: duplicates first, then conflicts, then, if wanted, those that are only similar.
-
-        `fetch=False` is for reports, never for merging: a missing model is not downloaded, and the words alone decide.
-        With `skim`, only what the static model is sure of is similar.
-        """
-        from kb.curate.compare import LONGEST_COMPARED
-        from kb.curate.overlap import may_relate
-
-        if memory.status in RETIRED or not memory.content.strip():
+        """Among the active memories: duplicates first, then conflicts, then, if wanted, those that are only similar."""
+        if memory.status in RETIRED:
             return []
-        is_active = accept or self._filter()
+        candidates = self._candidates(memory, accept or self._filter())
+        return self._judge(memory, candidates, Effort(similar=similar, skim=skim))
+
+    def _candidates(
+        self, memory: Memory, accept: Callable[[Entry], bool], index: "OverlapIndex[Entry] | None" = None
+    ) -> dict[Entry, bool]:
+        """The other memories that are worth comparing with it, and whether each is near enough to count as similar."""
+        from kb.curate.compare import LONGEST_COMPARED
 
         def is_other(entry: Entry) -> bool:
-            is_itself = (entry.namespace, entry.path) == (memory.namespace_id, memory.path)
-            return not is_itself and entry.id not in memory.supersedes and is_active(entry)
+            is_itself = entry.path == memory.path and entry.namespace == memory.namespace_id
+            return not is_itself and entry.id not in memory.supersedes and accept(entry)
 
         with self._syncing:
-            index = self._overlap_index() if index is None else index
-            candidates = dict.fromkeys(index.copies(memory.content, is_other, _MOST_COPIES), 1.0)
+            index = index or self._overlap_index()
+            shares = dict.fromkeys(index.copies(memory.content, is_other, _MOST_COPIES), 1.0)
             if len(memory.content) <= LONGEST_COMPARED:
-                candidates |= index.nearest(memory.content, is_other, _MOST_COMPARED)
-        models = cache(_models_at_hand)  # Looked up once, and not at all for a mere copy.
+                shares |= index.nearest(memory.content, is_other, _MOST_COMPARED)
+        return {
+            entry: rank < _MOST_ENCODED and share >= _SIMILAR_OVERLAP
+            for rank, (entry, share) in enumerate(shares.items())
+            if len(memory.content) <= _BRIEF or _is_worth_comparing(memory.content, entry.fields()["content"])
+        }
+
+    def _judge(self, memory: Memory, candidates: dict[Entry, bool], effort: "Effort") -> list[Match]:
+        from kb.curate.overlap import may_relate
+
         matches = []
-        for rank, (entry, share) in enumerate(candidates.items()):
+        for entry, is_near in candidates.items():
             content = entry.fields()["content"]
-            if not _is_worth_comparing(memory.content, content):
-                continue
-            may_be_similar = similar and rank < _MOST_ENCODED and share >= _SIMILAR_OVERLAP
-            is_similar = may_be_similar and _resemble(content, memory.content, models, skim)
+            is_similar = effort.similar and is_near and effort.resemble(content, memory.content)
             if (is_similar or may_relate(content, memory.content)) and (
-                match := self._match(entry, memory, is_similar, fetch)
+                match := self._match(entry, memory, effort, is_similar)
             ):
                 matches.append(match)
         return sorted(matches, key=lambda match: RELATION_ORDER.index(match.relation))
 
-    def _match(self, entry: Entry, new: Memory, is_similar: bool = False, fetch: bool = True) -> Match | None:
+    def _match(
+        self, entry: Entry, new: Memory, effort: "Effort | None" = None, is_similar: bool = False
+    ) -> Match | None:
         from kb.curate.compare import Relation, compare
 
+        effort = effort or Effort()
+        verdict = compare(as_filed(entry), new, cosine=1.0)  # The words go first, being cheaper than the encoder.
+        if verdict.relation is Relation.DISTINCT and not is_similar:
+            return None
         old = self._memory(entry)
-        verdict = compare(old, new, cosine=1.0)  # The words go first, because they are cheaper than the encoder.
-        if verdict.relation is Relation.CONFLICT:
-            return Match(relation=CONFLICT, reason=verdict.reason, memory=old)
-        if verdict.relation is Relation.DISTINCT:
-            return Match(relation=SIMILAR, reason=verdict.reason, memory=old) if is_similar else None
-        are_close = self._are_close(old, new, fetch)
-        if are_close is None and fetch:
+        if verdict.relation is not Relation.DUPLICATE:
+            relation = CONFLICT if verdict.relation is Relation.CONFLICT else SIMILAR
+            return Match(relation=relation, reason=verdict.reason, memory=old)
+        are_close = self._are_close(old, new, effort)
+        if are_close is None and effort.fetch:
             doubt = "alike in words, but there is no model to confirm it"
         elif are_close is False:
             doubt = "alike in words, but not close enough to merge"
@@ -139,55 +139,86 @@ class Matching(Editing):
             return Match(relation=DUPLICATE, reason=verdict.reason, memory=old, is_less_precise=precise)
         return Match(relation=SIMILAR, reason=doubt, memory=old)
 
-    def _are_close(self, old: Memory, new: Memory, fetch: bool) -> bool | None:
+    def _are_close(self, old: Memory, new: Memory, effort: "Effort") -> bool | None:
         """Whether the encoder nominates the pair. None if there is no model to ask."""
         from kb.curate.compare import verbatim
 
         if verbatim(old.content) == verbatim(new.content):
             return True
-        models = _models_at_hand() or (self._open_engine().ready(refine=False).models if fetch else None)
-        return _is_nominated(models.encoder, old.content, new.content) if models else None
+        models = effort.models or (self._open_engine().ready(refine=False).models if effort.fetch else None)
+        return _is_nominated(models, old.content, new.content) if models else None
 
 
-def take_in(index: "OverlapIndex[Entry]", entries: list[Entry]) -> None:
+@dataclass(frozen=True)
+class Effort:
+    """How far one call goes in judging pairs."""
+
+    similar: bool = False
+    """Whether pairs that are only similar are wanted."""
+    skim: bool = False
+    """Only what the static model is sure of is similar."""
+    fetch: bool = True
+    """False is for reports, never for merging: a missing model is not downloaded, and the words alone decide."""
+
+    @cached_property
+    def models(self) -> "Models | None":
+        """Looked up once, and not at all for a mere copy."""
+        from kb.models import local_models
+
+        return local_models()
+
+    def resemble(self, one: str, other: str) -> bool:
+        """Whether the pair is worth showing as similar. No merge rests on this."""
+        if one == other or not self.models:
+            return one == other
+        from indexer.static import cosines
+
+        first, second = (_static_vectors[self.models.static, text[:_LONGEST_ENCODED]] for text in (one, other))
+        cosine = float(cosines(first, second)[0, 0])
+        is_in_doubt = _SURELY_UNLIKE < cosine <= _SURELY_ALIKE
+        return _is_nominated(self.models, one, other) if is_in_doubt and not self.skim else cosine > _SURELY_ALIKE
+
+
+def as_filed(entry: Entry) -> Memory:
+    """What the file says, with nothing of git's, today's or this user's added."""
+    fields: dict[str, Any] = entry.fields() | {"id": entry.id, "type": entry.type, "status": entry.status}
+    return Memory(**fields, path=entry.path, namespace_id=entry.namespace)
+
+
+def overlap_index(entries: Iterable[Entry]) -> "OverlapIndex[Entry]":
+    from kb.curate.overlap import OverlapIndex
+
+    index: OverlapIndex[Entry] = OverlapIndex()
+    _take_in(index, sorted(entries, key=lambda entry: entry.path))
+    return index
+
+
+def _take_in(index: "OverlapIndex[Entry]", entries: list[Entry]) -> None:
     for entry in entries:
         if entry.usable and (content := entry.fields()["content"]).strip():
             index.add(entry, content)
 
 
-def _is_worth_comparing(one: str, other: str) -> bool:
-    from kb.curate.overlap import overlap, roots
-
-    if len(one) <= _BRIEF or len(other) <= _BRIEF:
+def _is_worth_comparing(long: str, other: str) -> bool:
+    if len(other) <= _BRIEF or long == other:
         return True
-    headings = {text[:_BRIEF].partition("\n")[0].rstrip() for text in (one, other) if text.startswith("#")}
-    return len(headings) < 2 and overlap(roots(one), roots(other)) >= _NEAR_COPY
+    if long[0] == other[0] == "#" and _heading(long) != _heading(other):
+        return False
+    from kb.curate.overlap import overlap
+
+    return overlap(long, other) >= _NEAR_COPY
 
 
-def _models_at_hand() -> "Models | None":
-    from kb.models import local_models
-
-    return local_models()
+def _heading(text: str) -> str:
+    return text[:_BRIEF].partition("\n")[0].rstrip()
 
 
-def _resemble(one: str, other: str, at_hand: "Callable[[], Models | None]", skim: bool) -> bool:
-    """Whether the pair is worth showing as similar. No merge rests on this."""
-    if one == other or not (models := at_hand()):
-        return one == other
-    from indexer.static import cosines
-
-    cosine = float(cosines(*(models.static.encode([text[:_LONGEST_ENCODED]]) for text in (one, other)))[0, 0])
-    is_in_doubt = _SURELY_UNLIKE < cosine <= _SURELY_ALIKE
-    return _is_nominated(models.encoder, one, other) if is_in_doubt and not skim else cosine > _SURELY_ALIKE
-
-
-def _is_nominated(encoder: Any, one: str, other: str) -> bool:
+def _is_nominated(models: "Models", one: str, other: str) -> bool:
     from kb.curate.compare import NOMINATING_COSINE
 
-    vectors = [_vector(encoder, text[:_LONGEST_ENCODED]) for text in (one, other)]
-    return float(vectors[0] @ vectors[1]) > NOMINATING_COSINE
+    first, second = (_vectors[models.encoder, text[:_LONGEST_ENCODED]] for text in (one, other))
+    return float(first @ second) > NOMINATING_COSINE
 
 
-@lru_cache(maxsize=2048)
-def _vector(encoder: Any, text: str) -> Any:
-    return encoder.encode_text(text)
+_vectors = Memo[tuple[Any, str], Any](lambda key: key[0].encode_text(key[1]), lambda key: 2000 + len(key[1]), 3)
+_static_vectors = Memo[tuple[Any, str], Any](lambda key: key[0].encode([key[1]]), lambda key: 600 + len(key[1]))

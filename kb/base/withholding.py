@@ -7,7 +7,7 @@ from kb.model.invisible import visible
 from kb.notices import notify
 from kb.store.entry import Entry
 
-_MOST_VERDICTS = 200_000
+_MOST_VERDICTS = 20_000
 _verdicts: dict[str, bool] = {}
 """By the file's hash."""
 

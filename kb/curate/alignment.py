@@ -3,7 +3,7 @@
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from kb.curate.lexicon import Word
+from kb.curate.lexicon import Word, keys
 
 _LONGEST_ALIGNMENT = 120
 
@@ -11,8 +11,9 @@ _LONGEST_ALIGNMENT = 120
 class Edit(NamedTuple):
     old: list[Word]
     new: list[Word]
-    position: int
+    position: int = 0
     """Where it starts among the old words."""
+    new_position: int = 0
 
     def __str__(self) -> str:
         if self.old and self.new:
@@ -25,22 +26,18 @@ def quote(words: list[Word]) -> str:
     return f'"{text[:40]}…"' if len(text) > 40 else f'"{text}"'
 
 
-def keys(words: list[Word]) -> list[str]:
-    return [word.key for word in words]
-
-
 def edits(old: list[Word], new: list[Word]) -> list[Edit]:
     old_keys, new_keys = keys(old), keys(new)
     if old_keys == new_keys:
         return []
     if max(len(old), len(new)) > _LONGEST_ALIGNMENT:  # Aligning takes quadratic time.
-        return [Edit(old, new, 0)]
+        return [Edit(old, new)]
     if len(old) == len(new):
         swapped = [index for index in range(len(old)) if old_keys[index] != new_keys[index]]
         if all(old_keys[i] not in new_keys and new_keys[i] not in old_keys and i + 1 not in swapped for i in swapped):
-            return [Edit([old[i]], [new[i]], i) for i in swapped]  # One template, filled in twice.
+            return [Edit([old[i]], [new[i]], i, i) for i in swapped]  # One template, filled in twice.
     steps = SequenceMatcher(None, old_keys, new_keys, autojunk=False).get_opcodes()
-    return [Edit(old[i:j], new[k:m], i) for action, i, j, k, m in steps if action != "equal"]
+    return [Edit(old[i:j], new[k:m], i, k) for action, i, j, k, m in steps if action != "equal"]
 
 
 def unshared(words: list[Word], others: list[Word]) -> list[Word]:

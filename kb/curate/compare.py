@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from kb.curate.conflict import disagreement
-from kb.curate.lexicon import Kind
+from kb.curate.lexicon import Kind, keys, without
 from kb.curate.sameness import detail, difference
 from kb.curate.statement import read
 from kb.model.memory import Memory
@@ -60,14 +60,14 @@ def compare(old: Memory, new: Memory, cosine: float) -> Verdict:
 
 def verbatim(text: str) -> str:
     """The text without the differences that editors make."""
-    return "\n".join(line.rstrip() for line in unicodedata.normalize("NFC", text).splitlines()).strip("\n")
+    return "\n".join(map(str.rstrip, unicodedata.normalize("NFC", text).splitlines())).strip("\n")
 
 
 def gist(text: str) -> str:
     """A digest that case, punctuation, filler words and common synonyms leave unchanged."""
     statements = read(text) if len(text) <= LONGEST_COMPARED else []
     parts = [part for statement in statements for part in (statement.claim, statement.rejected, statement.reason)]
-    words = [[word.key for word in part if word.kind is not Kind.FORCE] for part in parts]
+    words = [keys(without(Kind.FORCE, part)) for part in parts]
     return hashlib.sha256(ascii(words if any(words) else verbatim(text)).encode()).hexdigest()[:32]
 
 

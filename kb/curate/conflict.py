@@ -1,29 +1,35 @@
 """Whether two texts cannot both hold: they speak of one subject and say different things about it."""
 
+from collections.abc import Iterable
 from itertools import pairwise, product
 
 from kb.curate import vocabulary
-from kb.curate.alignment import Edit, edits, keys, quote, unshared
-from kb.curate.lexicon import Kind, Word
-from kb.curate.statement import Statement, key_of
+from kb.curate.alignment import Edit, edits, quote, unshared
+from kb.curate.lexicon import Kind, Word, keys, topic, without
+from kb.curate.statement import Statement
+from kb.curate.tokenising import plain_word
+
+
+def _keys_of(words: Iterable[str]) -> frozenset[str]:
+    return frozenset(plain_word(word, is_first=False).key for word in words)
+
 
 _MOST_STATEMENTS = 6
-_OPPOSITES = frozenset(frozenset(map(key_of, pair)) for pair in vocabulary.OPPOSITES)
-_ALTERNATIVES = [frozenset(map(key_of, group)) for group in vocabulary.ALTERNATIVES]
-_UNITS = frozenset(map(key_of, vocabulary.UNITS))
-_LABELS = frozenset(map(key_of, vocabulary.LABELS))
-_MEANS = frozenset(map(key_of, vocabulary.MEANS))
-_MEASURING = frozenset(map(key_of, vocabulary.MEASURING))
+_OPPOSITES = frozenset(map(_keys_of, vocabulary.OPPOSITES))
+_ALTERNATIVES = list(map(_keys_of, vocabulary.ALTERNATIVES))
+_UNITS = _keys_of(vocabulary.UNITS)
+_LABELS = _keys_of(vocabulary.LABELS)
+_MEANS = _keys_of(vocabulary.MEANS)
+_MEASURING = _keys_of(vocabulary.MEASURING)
 _MEASURES = _UNITS | _MEASURING
-_ATTRIBUTES = frozenset(map(key_of, vocabulary.ATTRIBUTES))
+_ATTRIBUTES = _keys_of(vocabulary.ATTRIBUTES)
 _COUNTED = _UNITS | {"time"}
-_RULING = frozenset(map(key_of, vocabulary.RULING))
+_RULING = _keys_of(vocabulary.RULING)
 _OPERATORS = frozenset(("<", ">", "<=", ">=", "==", "!="))
 _ROOT = 5
 _LONGEST_VALUE = 3
 _SUBSTANCE = (Kind.PLAIN, Kind.NAME)
 _ORDERING = frozenset(("before", "after", "then", "than", "over", "to", "from", "into", "above", "below"))
-_WEAK = (Kind.PREPOSITION, Kind.BRACKET, Kind.FORCE, Kind.NEGATION)
 
 
 def disagreement(old: list[Statement], new: list[Statement]) -> str | None:
@@ -35,33 +41,21 @@ def disagreement(old: list[Statement], new: list[Statement]) -> str | None:
     if len(old_only) * len(new_only) > _MOST_STATEMENTS**2:
         return None
     if not old_only and not new_only and len(old) == len(new) > 1 and _is_sequence(old):
-        return "the same steps in another order" if list(map(_gist, old)) != list(map(_gist, new)) else None
-    for one, other in product(filter(_is_prose, old_only), filter(_is_prose, new_only)):
-        if len(_topic(one.claim) & _topic(other.claim)) > 1 and (found := _clash(one, other)):
+        is_reordered = any(one.gist != other.gist for one, other in zip(old, new, strict=True))
+        return "the same steps in another order" if is_reordered else None
+    for one, other in product(old_only, new_only):
+        if len(one.subject & other.subject) > 1 and (found := _clash(one, other)):
             return found
     return None
 
 
-def _gist(statement: Statement) -> tuple[str, ...]:
-    return (*keys(statement.claim), "|", *keys(statement.rejected))
-
-
 def _own(statements: list[Statement], others: list[Statement]) -> list[Statement]:
-    shared = set(map(_gist, others))
-    return [statement for statement in statements if _gist(statement) not in shared]
-
-
-def _is_prose(statement: Statement) -> bool:
-    """Two examples of code differ without disagreeing."""
-    return not any(word.kind is Kind.NAME and ("(" in word.text or "\n" in word.text) for word in statement.written)
+    shared = {statement.gist for statement in others}
+    return [statement for statement in statements if statement.gist not in shared]
 
 
 def _is_sequence(statements: list[Statement]) -> bool:
     return any(statement.written[0].kind is Kind.NUMBER for statement in statements)
-
-
-def _topic(words: list[Word]) -> set[str]:
-    return {word.key for word in words if word.kind not in _WEAK} - {"use", "and", "each", "all", "any"}
 
 
 def _is_negative(words: list[Word]) -> bool:
@@ -71,10 +65,10 @@ def _is_negative(words: list[Word]) -> bool:
 def _clash(old: Statement, new: Statement) -> str | None:
     if found := _rejects(old, new) or _rejects(new, old):
         return found
-    one, other = ([word for word in statement.claim if word.kind is not Kind.NEGATION] for statement in (old, new))
+    one, other = without(Kind.NEGATION, old.claim), without(Kind.NEGATION, new.claim)
     if _is_negative(old.claim) != _is_negative(new.claim):
         return "one denies what the other says" if _is_same_matter(one, other) else None
-    one, other = ([word for word in words if word.kind is not Kind.FORCE] for words in (one, other))
+    one, other = without(Kind.FORCE, one), without(Kind.FORCE, other)
     if sorted(keys(one)) == sorted(keys(other)):
         return "the same words in another order" if _is_reversal(one, other) else None
     if _is_too_far(one, other):
@@ -95,17 +89,17 @@ def _rejects(one: Statement, other: Statement) -> str | None:
     """Whether `other` asks for the very thing that `one` turns down."""
     if not one.rejected:
         return None
-    rejected, chosen, asked = _topic(one.rejected), _topic(one.claim), _topic(other.claim)
+    rejected, chosen, asked = topic(one.rejected), topic(one.claim), topic(other.claim)
     if not rejected & asked - chosen or _is_negative(other.claim) or _is_negative(one.claim):
         return None
-    if _topic(other.rejected) & chosen - asked or (asked <= rejected | chosen and not chosen <= asked):
+    if topic(other.rejected) & chosen - asked or (asked <= rejected | chosen and not chosen <= asked):
         return f"one turns down {quote([word for word in one.rejected if word.key in asked - chosen])}"
     return None
 
 
 def _is_same_matter(one: list[Word], other: list[Word]) -> bool:
     """One may be about a part of what the other is about, unless it says itself that it is an exception."""
-    smaller, larger = sorted((_topic(one), _topic(other)), key=len)
+    smaller, larger = sorted((topic(one), topic(other)), key=len)
     extra = larger - smaller
     if not smaller or not smaller <= larger or len(extra) > len(smaller) + 1:
         return False
@@ -128,14 +122,12 @@ def _is_reversal(one: list[Word], other: list[Word]) -> bool:
 
 
 def _changed_value(old: Statement, one: list[Word], other: list[Word], changes: list[Edit]) -> str | None:
-    swaps = [edit for edit in changes if edit.old and edit.new]
-    rest = _topic(one) & _topic(other)
-    values = [edit for edit in swaps if _is_value(edit, old, one)]
-    others = [edit for edit in changes if edit not in values and _topic(edit.old + edit.new) - rest - _MEASURING]
-    if not values:
+    if not (values := [edit for edit in changes if edit.old and edit.new and _is_value(edit, old, one)]):
         return None
+    rest = topic(one) & topic(other)
+    others = [edit for edit in changes if edit not in values and topic(edit.old + edit.new) - rest - _MEASURING]
     # A second swap makes another subject: "Access tokens last 1 hour", "Refresh tokens last 7 days".
-    if any(edit.old and edit.new for edit in others) or sum(len(_topic(e.old + e.new)) for e in others) > len(rest) / 2:
+    if any(edit.old and edit.new for edit in others) or sum(len(topic(e.old + e.new)) for e in others) > len(rest) / 2:
         return None
     if len(values) > 1 and not (all(map(_is_quantity, values)) and _is_measure(values[0], one)):
         return None
@@ -156,7 +148,7 @@ def _is_value(edit: Edit, statement: Statement, words: list[Word]) -> bool:
         is_verb = len(words) > 1 and not before and edit.old[0].key in _RULING
         is_modifier = bool(after) and after[0].kind in (Kind.PLAIN, Kind.NAME) and edit.old[-1].kind is Kind.PLAIN
         return is_verb or not (is_scope or (is_modifier and not _names_a_choice(edit, before)))
-    if is_scope or _is_negative(statement.claim) or not _topic(before + after):
+    if is_scope or _is_negative(statement.claim) or not topic(before + after):
         return False
     if any({one.key, other.key} <= group for one, other in product(edit.old, edit.new) for group in _ALTERNATIVES):
         return bool(before)
@@ -211,9 +203,9 @@ def _are_opposite(one: Word, other: Word) -> bool:
 
 def _reworded_value(old: Statement, new: Statement) -> str | None:
     """The same subject in another order or another form of its words, with one choice changed."""
-    roots = [{key[:_ROOT] for key in _topic(statement.claim) - _MEASURING} for statement in (old, new)]
+    roots = [{key[:_ROOT] for key in topic(statement.claim) - _MEASURING} for statement in (old, new)]
     own = [
-        [word for word in statement.claim if word.key in _topic([word]) - _MEASURING and word.key[:_ROOT] not in other]
+        [word for word in statement.claim if word.key in topic([word]) - _MEASURING and word.key[:_ROOT] not in other]
         for statement, other in ((old, roots[1]), (new, roots[0]))
     ]
     if len(own[0]) != 1 or len(own[1]) != 1 or not roots[0] & roots[1] or _is_negative(old.claim):
@@ -223,4 +215,4 @@ def _reworded_value(old: Statement, new: Statement) -> str | None:
         for statement, words in zip((old, new), own, strict=True)
     ]
     named = [words[0].kind is Kind.NAME for words in own]
-    return str(Edit(own[0], own[1], 0)) if all(chosen) or (any(chosen) and all(named)) else None
+    return str(Edit(own[0], own[1])) if all(chosen) or (any(chosen) and all(named)) else None

@@ -142,7 +142,7 @@ def _points(text: str, settings: TeamSettings) -> Counter[str]:
     return points
 
 
-@lru_cache(maxsize=64)
+@lru_cache(16)
 def _lookups(cues: tuple[str, ...]) -> tuple[dict[str, str], set[str]]:
     """The cue for each singular and plural word, and the cues that are phrases or in a script without spaces."""
     folded = {cue.strip().casefold() for cue in cues} - {""}

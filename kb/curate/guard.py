@@ -130,7 +130,7 @@ def _matching_lines(regex: Any, text: bytes) -> Iterator[int]:
             return
 
 
-@lru_cache(4096)
+@lru_cache(512)
 def _compiled(pattern: str) -> tuple[Any, bool]:
     """A pattern keeps to one line, as in grep, unless it asks for a line end."""
     spans_lines = bool(_LOOKS_PAST_A_LINE.search(_NEGATED_CLASS.sub("", pattern)))

@@ -11,6 +11,10 @@ _BASE_FORMS = {form: forms[0] for forms in vocabulary.IRREGULAR for form in form
 _BRITISH = re.compile(
     r"(?<=...i)s(?=(?:e[dsr]?|ing|ations?)$)|(?<=...o)u(?=r(?:s|ed|ing|ite|able)?$)|(?<=log)ue(?=s?$)"
 )
+_VOWELS = frozenset("aeiouy")
+_SHORT_VERB = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")
+_DOUBLED = re.compile(r"(?<=..)([bdgmnprt])\1$|(?<=...[eo])(l)l$")
+_NEEDS_ITS_E = re.compile(r"[^aeiou]*[aeiou][^aeiou]e|...")
 
 
 class Kind(IntEnum):
@@ -25,6 +29,10 @@ class Kind(IntEnum):
     FORCE = auto()
     FILLER = auto()
     PAUSE = auto()
+
+
+_WEAK = frozenset((Kind.PREPOSITION, Kind.BRACKET, Kind.FORCE, Kind.NEGATION))
+_IDLE = frozenset(("use", "and", "each", "all", "any"))
 
 
 class Word(Struct, frozen=True, gc=False):
@@ -43,6 +51,19 @@ def literal(text: str, kind: Kind, key: str | None = None) -> Word:
     return Word(text, key or text, kind, key or text)
 
 
+def keys(words: list[Word]) -> list[str]:
+    return [word.key for word in words]
+
+
+def without(kind: Kind, words: list[Word]) -> list[Word]:
+    return [word for word in words if word.kind is not kind]
+
+
+def topic(words: list[Word]) -> set[str]:
+    """The keys that say what the words are about."""
+    return {word.key for word in words if word.kind not in _WEAK} - _IDLE
+
+
 def english(text: str, root: str, kind: Kind) -> Word:
     lower = text.lower()
     irregular = _BASE_FORMS.get(lower, lower) != lower and not lower.endswith(("s", "ing", "men", "ren"))
@@ -55,15 +76,17 @@ def english(text: str, root: str, kind: Kind) -> Word:
 def stem(word: str) -> str:
     """Without its inflection, in American spelling. A full stemmer would equate "author" and "authorize"."""
     word = _BASE_FORMS.get(word, word)
-    if len(word) <= 3 or not word.isascii() or not re.search("[aeiouy]", word[:-2]):
+    if len(word) <= 3 or not word.isascii() or _VOWELS.isdisjoint(word[:-2]):
         return word
     word = _BRITISH.sub(lambda found: "z" if found[0] == "s" else "", word)
-    word = re.sub(r"(?<=..)ie[sd]$", "y", word)
-    word = re.sub(r"(?<![sui])s$", "", word)
-    if (root := re.sub(r"(?<!e)ed$|ing$", "", word)) != word and len(root) > 2 and re.search("[aeiouy]", root):
-        short = re.fullmatch(r"[^aeiou]*[aeiou][^aeiouwxy]", root)
-        word = root + "e" if short else re.sub(r"(?<=..)([bdgmnprt])\1$|(?<=...[eo])(l)l$", r"\1\2", root)
-    return word if re.fullmatch(r"[^aeiou]*[aeiou][^aeiou]e|...", word) else word.removesuffix("e")
+    if word.endswith(("ies", "ied")) and len(word) > 4:
+        word = word[:-3] + "y"
+    elif not word.endswith(("ss", "us", "is")):
+        word = word.removesuffix("s")
+    root = word[:-2] if word.endswith("ed") and not word.endswith("eed") else word.removesuffix("ing")
+    if root != word and len(root) > 2 and not _VOWELS.isdisjoint(root):
+        word = root + "e" if _SHORT_VERB.fullmatch(root) else _DOUBLED.sub(r"\1\2", root)
+    return word[:-1] if word.endswith("e") and not _NEEDS_ITS_E.fullmatch(word) else word
 
 
 KINDS = {

@@ -88,7 +88,7 @@ class MemoryFile:
     def _keys(self) -> Iterator[Problem]:
         """Unknown keys are welcome, but a misspelt `severity` or `paths` silently changes a rule."""
         for key in self._fields.get("extra", ()):
-            near = None if field_name(key) else _nearest_key(key)
+            near = None if field_name(key) else _nearest_key(key[:100])
             if near and near not in self._fields:
                 yield self.problem(key, "warning", "unknown-key", f"kb does not read {key}; did you mean {near}?")
 

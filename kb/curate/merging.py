@@ -7,12 +7,12 @@ from kb.curate.compare import verbatim
 from kb.model.memory import RELATIONS, Memory
 
 _FILLED_IN = ("summary", "context", "severity", "forbid", "pinned", "allow_secret")
-_SCAFFOLDING = re.compile(r"^#+ .*|\[\[[^\[\]]*+\]\]", re.MULTILINE)
+_SCAFFOLDING = re.compile(r"^#+ .*|\[\[[^\[\]]*+\]\]|(?P<own>[^\W_])", re.MULTILINE)
 
 
 def has_own_words(content: str) -> bool:
     """False for a note of headings and links alone, whose meaning is in its name, however many others look like it."""
-    return any(map(str.isalnum, _SCAFFOLDING.sub("", content)))
+    return any(found["own"] for found in _SCAFFOLDING.finditer(content))
 
 
 def merged_fields(kept: Memory, dropped: Memory, take_wording: bool) -> dict[str, Any]:

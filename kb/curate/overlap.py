@@ -5,94 +5,121 @@ model, and holds a text the moment it is added.
 """
 
 import re
-import sys
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable
-from functools import lru_cache
-from itertools import islice, product
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
+from itertools import product
+from operator import itemgetter
 from typing import Generic, TypeVar
 
+from indexer.scripts import UNSPACED
 from kb.curate import vocabulary
 from kb.curate.compare import LONGEST_COMPARED, verbatim
-from kb.curate.statement import UNSPACED
+from kb.curate.memo import Memo
 
 Key = TypeVar("Key", bound=Hashable)
 
 _OPENING = 500
 _ROOT = re.compile(rf"([{UNSPACED}]|\d+|[^\W\d_{UNSPACED}]{{1,4}})(?:(?<![\d{UNSPACED}])[^\W\d_{UNSPACED}]*)?")
+_ASCII_ROOT = re.compile(r"([a-z]{1,4}|[0-9]+)(?:(?<=[a-z])[a-z]*)?")
 _COMMON = frozenset(
     word for word in vocabulary.FILLER | vocabulary.PREPOSITIONS | vocabulary.NEGATIONS if len(word) <= 4
 ) | {"alwa", "neve", "must", "shou", "and", "don", "s", "t"}
 _POSTINGS_READ = 600
 _SHORTLIST = 24
+_HASH_BUCKETS = 4096
 _SENTENCE_END = re.compile(r"[.!?]\s|。|\n(?=[ \t]{0,3}[\n#*+\d-])")
 _FEW_ROOTS = 6
 _MOST_PAIRINGS = 400
 
 
-def roots(text: str) -> frozenset[str]:
+def roots(text: str) -> set[str]:
     """The first letters of each word, which inflection leaves alone. A very short text needs its common words too."""
-    every = frozenset(_ROOT.findall(text.lower()))
-    telling = frozenset(root.removesuffix("s") for root in every - _COMMON)
+    every = set((_ASCII_ROOT if text.isascii() else _ROOT).findall(text.lower()))
+    telling = {root.removesuffix("s") for root in every - _COMMON}
     return telling if len(telling) > 1 else telling | every & _COMMON
 
 
-def overlap(one: frozenset[str], other: frozenset[str]) -> float:
-    return 2 * len(one & other) / (len(one) + len(other) or 1)
+def overlap(one: str, other: str) -> float:
+    first, second = roots(one), roots(other)
+    return 2 * len(first & second) / (len(first) + len(second) or 1)
 
 
 def may_relate(one: str, other: str) -> bool:
     """A cheap test that a duplicate or a conflict passes: two sentences, one from each, have most words in common."""
-    first, second = _roots_by_sentence(one), _roots_by_sentence(other)
+    sentences = [_SENTENCE_END.split(text[:LONGEST_COMPARED]) for text in (one, other)]
+    if any(map(_sentence_roots.__getitem__, set(sentences[0]).intersection(sentences[1]))):
+        return True
+    first, second = (list(filter(None, map(_sentence_roots.__getitem__, side))) for side in sentences)
     if len(first) * len(second) > _MOST_PAIRINGS or min(sum(map(len, first)), sum(map(len, second))) < _FEW_ROOTS:
         return True
     return any(5 * len(a & b) >= 3 * min(len(a), len(b)) for a, b in product(first, second))
 
 
-@lru_cache(maxsize=4096)
-def _roots_by_sentence(text: str) -> list[frozenset[str]]:
-    return [found for sentence in _SENTENCE_END.split(text[:LONGEST_COMPARED]) if (found := roots(sentence))]
+_sentence_roots = Memo(roots, lambda sentence: 500 + 20 * len(sentence))
 
 
 class OverlapIndex(Generic[Key]):
-    def __init__(self) -> None:
-        self._roots: dict[Key, tuple[str, ...]] = {}
-        self._holders: dict[str, list[Key]] = defaultdict(list)
-        self._copies: dict[int, list[Key]] = defaultdict(list)
-        self.removed = 0
-        """Removed keys stay in the lists, so the owner starts afresh once there are many."""
+    """Texts and roots go by numbers in arrays, which take a quarter of the memory that lists of objects would."""
 
-    def __len__(self) -> int:
-        return len(self._roots)
+    def __init__(self) -> None:
+        self._numbers: dict[Key, int] = {}
+        self._keys: list[Key | None] = []
+        self._hashes = array("q")
+        self._by_hash: dict[int, array[int]] = defaultdict(partial(array, "I"))
+        self._root_numbers: dict[str, int] = {}
+        self._holders: dict[str, array[int]] = defaultdict(partial(array, "I"))
+        self._roots: list[array[int]] = []
+
+    @property
+    def is_worn(self) -> bool:
+        """A removed text leaves its numbers behind, so the owner starts afresh once there are many."""
+        return len(self._keys) > 2 * len(self._numbers) + 100
 
     def add(self, key: Key, text: str) -> None:
-        self._roots[key] = tuple(map(sys.intern, roots(text[:_OPENING])))
-        self._copies[hash(verbatim(text))].append(key)
-        for root in self._roots[key]:
-            self._holders[root].append(key)
+        number = self._numbers[key] = len(self._keys)
+        self._keys.append(key)
+        self._hashes.append(hash(verbatim(text)))
+        self._by_hash[self._hashes[number] % _HASH_BUCKETS].append(number)
+        own, known = roots(text[:_OPENING]), self._root_numbers
+        self._roots.append(array("I", [known.setdefault(root, len(known)) for root in own]))
+        for root in own:
+            self._holders[root].append(number)
 
     def remove(self, key: Key) -> None:
-        self.removed += self._roots.pop(key, None) is not None
+        if key in self._numbers:
+            self._keys[self._numbers.pop(key)] = None
 
     def copies(self, text: str, accept: Callable[[Key], bool], limit: int) -> list[Key]:
         """The keys of this very text, oldest first."""
-        keys = self._copies.get(hash(verbatim(text)), ())
-        return list(islice((key for key in keys if key in self._roots and accept(key)), limit))
+        wanted = hash(verbatim(text))
+        same = (number for number in self._by_hash[wanted % _HASH_BUCKETS] if self._hashes[number] == wanted)
+        return list(self._first(same, accept, limit))
 
     def nearest(self, text: str, accept: Callable[[Key], bool], limit: int) -> list[tuple[Key, float]]:
         """Keys with their overlap, best first. The rarest words are read first, and the work is bounded."""
-        wanted = roots(text[:_OPENING])
-        votes: Counter[Key] = Counter()
-        budget = _POSTINGS_READ
-        for _, root in sorted((len(self._holders[root]), root) for root in wanted if root in self._holders):
-            if budget > 0:
-                votes.update(self._holders[root][-budget:])
-                budget -= len(self._holders[root])
-        live = (key for key, _ in votes.most_common() if key in self._roots and accept(key))
+        own = roots(text[:_OPENING])
+        known = sorted(filter(self._holders.__contains__, own))
+        read = array("I")
+        for holders in sorted(map(self._holders.__getitem__, known), key=len):
+            read += holders[len(read) - _POSTINGS_READ :]
+            if len(read) == _POSTINGS_READ:
+                break
+        votes = Counter(read)
+        wanted = set(map(self._root_numbers.__getitem__, known))
         scored = []
-        for key in islice(live, _SHORTLIST):
-            own = self._roots[key]
-            shared = len(wanted.intersection(own))
-            if 3 * shared >= min(len(wanted), len(own)):
-                scored.append((key, 2 * shared / (len(wanted) + len(own))))
-        return sorted(scored, key=lambda found: -found[1])[:limit]
+        for key, number in self._first(sorted(votes, key=votes.__getitem__, reverse=True), accept, _SHORTLIST).items():
+            shared, size = len(wanted.intersection(self._roots[number])), len(self._roots[number])
+            if 3 * shared >= min(len(own), size):
+                scored.append((key, 2 * shared / (len(own) + size)))
+        return sorted(scored, key=itemgetter(1), reverse=True)[:limit]
+
+    def _first(self, numbers: Iterable[int], accept: Callable[[Key], bool], limit: int) -> dict[Key, int]:
+        found: dict[Key, int] = {}
+        for number in numbers:
+            if (key := self._keys[number]) is not None and accept(key):
+                found[key] = number
+                if len(found) == limit:
+                    break
+        return found

@@ -4,9 +4,9 @@ import os
 import re
 import stat
 import unicodedata
-from functools import lru_cache
 from pathlib import Path
 
+from kb.curate.memo import Memo
 from kb.model.memory import Memory
 
 _LONGEST_READ = 20_000
@@ -43,7 +43,7 @@ def missing_files(memory: Memory, top: Path) -> list[str]:
     if memory.namespace_id != "repo":
         return []
     gone = [name for name in source_files(memory) if not is_rule_file(name) and not _exists(top, name)]
-    for name, is_clear in _mentions(memory.content[:_LONGEST_READ]):
+    for name, is_clear in _mentions[memory.content[:_LONGEST_READ]]:
         # Without git, a first folder that is there is the evidence that the path is one of this repository.
         if is_clear and name not in gone and not _exists(top, name) and _exists(top, name.partition("/")[0]):
             gone.append(name)
@@ -66,11 +66,10 @@ def is_rule_file(name: str) -> bool:
 
 def mentioned_names(memory: Memory) -> list[str]:
     """Whatever the text spells like the name of a file. Only git can tell which of them ever were one."""
-    return [name for name, _ in _mentions(memory.content[:_LONGEST_READ])]
+    return [name for name, _ in _mentions[memory.content[:_LONGEST_READ]]]
 
 
-@lru_cache(4096)
-def _mentions(content: str) -> tuple[tuple[str, bool], ...]:
+def _find_mentions(content: str) -> tuple[tuple[str, bool], ...]:
     """Each name, and whether it is clearly a path that the text expects to be there."""
     found: dict[str, bool] = {}
     for sentence in _SENTENCE_END.split(_FENCED.sub("\n\n", content)):
@@ -80,6 +79,9 @@ def _mentions(content: str) -> tuple[tuple[str, bool], ...]:
                 found[name] = found.get(name, True) and expected and "/" in name and not _NOT_KEPT.search(name)
     ranked = sorted(found.items(), key=lambda mention: "/" not in mention[0])
     return tuple(ranked[:_MOST_MENTIONS])
+
+
+_mentions = Memo(_find_mentions, lambda content: 300 + len(content), 2)
 
 
 def _is_inside(path: str) -> bool:

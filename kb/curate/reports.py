@@ -68,8 +68,8 @@ def only_sharpens(reports: set[Report | None], found: list[Edit], old: list[Word
     additions = [edit.old + edit.new for edit in found]
     if (fuller is old and any(edit.new for edit in found)) or sum(map(len, additions)) > _MOST_DETAIL:
         return False
-    for added in additions:
-        start = next(index for index, word in enumerate(fuller) if word is added[0])
+    for edit, added in zip(found, additions, strict=True):
+        start = edit.position if fuller is old else edit.new_position
         before, after = fuller[:start], fuller[start + len(added) :]
         is_detail = _describes(before, added, after) or _completes_a_name(before, added, after) or _is_date(added)
         if not (is_detail or (is_scene and _sets_the_scene(added, after))):

@@ -3,8 +3,8 @@
 from itertools import chain
 
 from kb.curate import vocabulary
-from kb.curate.alignment import Edit, edits, keys, unshared
-from kb.curate.lexicon import Kind, Word, stem
+from kb.curate.alignment import Edit, edits, unshared
+from kb.curate.lexicon import Kind, Word, keys, stem, without
 from kb.curate.rearranging import rearrangements
 from kb.curate.reports import kind_of_report, only_sharpens
 from kb.curate.statement import Statement
@@ -48,13 +48,9 @@ def _covers(fuller: list[Statement], briefer: list[Statement]) -> bool:
     return all(more >= less for more, less in pairs)
 
 
-def _without_force(words: list[Word]) -> list[Word]:
-    return [word for word in words if word.kind is not Kind.FORCE]
-
-
 def _strict_difference(old: Statement, new: Statement) -> str | None:
     for one, other in ((old.claim, new.claim), (old.rejected, new.rejected), (old.reason, new.reason)):
-        one, other = _without_force(one), _without_force(other)
+        one, other = without(Kind.FORCE, one), without(Kind.FORCE, other)
         if list(map(_letter, one)) != list(map(_letter, other)):
             return str(next(iter(edits(one, other)), "a rule is worded differently"))
     return _difference(old, new)
@@ -76,8 +72,8 @@ def _difference(old: Statement, new: Statement) -> str | None:
 
 
 def _claim_difference(old: Statement, new: Statement) -> str | None:
-    one, other = _without_force(old.claim), _without_force(new.claim)
-    own = Edit(unshared(one, other), unshared(other, one), 0)
+    one, other = without(Kind.FORCE, old.claim), without(Kind.FORCE, new.claim)
+    own = Edit(unshared(one, other), unshared(other, one))
     adds = [any(word.key not in _GRAMMAR for word in side) for side in (own.old, own.new)]
     if all(adds) and not _is_one_compound(own):  # Most pairs end here, before anything is aligned.
         return str(own)
@@ -151,7 +147,7 @@ def _form_difference(one: list[Word], other: list[Word]) -> str | None:
             if _is_over(word) != _is_over(other[j]):
                 return "one speaks of the past"
             if _is_plural_of(word, other, j) or _is_plural_of(other[j], one, i):
-                return str(Edit([word], [other[j]], i))
+                return str(Edit([word], [other[j]]))
             if _ties(one, i) != _ties(other, j):
                 return f'they differ just before "{word.text[:40]}"'
     return None
@@ -206,7 +202,7 @@ def _spelling_difference(old: Statement, new: Statement) -> str | None:
     for word in {word.key: word for word in new.claim[1:] + new.rejected}.values():
         same = spellings.get(word.key, word)
         if same.text != word.text and (is_about_words or _is_camel_case(word)):
-            return str(Edit([same], [word], 0))
+            return str(Edit([same], [word]))
     return None
 
 
@@ -220,10 +216,10 @@ def _rejection_difference(old: list[Word], new: list[Word]) -> str | None:
         return next(map(str, _harmful_edits(one, other)), None)
     # In "Use A rather than B in tests", the last two words limit the whole rule.
     narrows = any(word.kind in (*_BINDING, Kind.PREPOSITION) or word.key == "and" for word in one + other)
-    return str(Edit(one, other, 0)) if narrows else None
+    return str(Edit(one, other)) if narrows else None
 
 
 def _reason_difference(old: list[Word], new: list[Word]) -> str | None:
     if old and new:
         return "they give different reasons" if keys(old) != keys(new) else None
-    return str(Edit(old, new, 0)) if vocabulary.CONDITIONS.intersection(word.stem for word in old + new) else None
+    return str(Edit(old, new)) if vocabulary.CONDITIONS.intersection(word.stem for word in old + new) else None
