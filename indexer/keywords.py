@@ -14,6 +14,7 @@ from tantivy import Occur, Query
 from indexer.terms import ANALYZER, query_terms, spell_out
 
 MAX_TERMS = 48
+_FEW_SLOTS = 200
 _WRITER_BYTES = 15_000_000  # The least that tantivy accepts.
 _BALLAST, _BALLAST_SLOT = 1000, -1
 
@@ -51,8 +52,7 @@ class KeywordQuery:
         scores: dict[int, float] = {}
         for searcher, query in self._parts:
             if among is not None:
-                within = Query.const_score_query(Query.term_set_query(_SCHEMA, "slot", among), 0.0)
-                query = Query.boolean_query([(Occur.Must, query), (Occur.Must, within)])
+                query = Query.boolean_query([(Occur.Must, query), (Occur.Must, _within(among))])
             scores |= self._search(searcher, query, max(count, 1))
         return {slot: scores[slot] / self._weight for slot in sorted(scores, key=lambda s: -scores[s])[:count]}
 
@@ -168,6 +168,15 @@ def _document(slot: int, text: str) -> tantivy.Document:
     document.add_integer("slot", slot)
     document.add_text("text", text)
     return document
+
+
+def _within(slots: Sequence[int]) -> Query:
+    """A set costs 0.2 ms before it looks at a slot, which a few separate terms do not."""
+    if len(slots) > _FEW_SLOTS:
+        query = Query.term_set_query(_SCHEMA, "slot", slots)
+    else:
+        query = Query.boolean_query([(Occur.Should, Query.term_query(_SCHEMA, "slot", s, "basic")) for s in slots])
+    return Query.const_score_query(query, 0.0)
 
 
 def _term(term: str, boost: float) -> Query:
