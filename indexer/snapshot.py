@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from filelock import FileLock
 
-from indexer import graph, keywords, terms, tokens
+from indexer import graph, keywords, scripts, terms, tokens
 from indexer.cache import Cache
 from indexer.document import HASH_BYTES, Document, passage_of
 from indexer.embeddings import Embeddings
@@ -136,7 +136,7 @@ def _texts(hashes: list[bytes], owners: list[Document | None], pause: Callable[[
 
 
 def _made_with(embeddings: Embeddings) -> str:
-    files = (__file__, graph.__file__, keywords.__file__, terms.__file__, tokens.__file__)
+    files = (__file__, graph.__file__, keywords.__file__, scripts.__file__, terms.__file__, tokens.__file__)
     code = b"".join(Path(file).read_bytes() for file in files)
     return f"{embeddings.models.fingerprint} {embeddings.models.static.fingerprint} {zlib.crc32(code)}"
 

@@ -2,8 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import filterfalse
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
+
+from indexer.scripts import UNSPACED
 
 ANALYZER = (
     TextAnalyzerBuilder(Tokenizer.simple())
@@ -14,13 +18,11 @@ ANALYZER = (
     .build()
 )
 
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}\U00020000-\U000323af]+")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z][A-Z])(?=[a-z]{2}))")
 _LANGUAGE = re.compile(r"\b([A-Za-z])(\+\+|#)(?![\w+#])")
 _AFTER_LETTER = re.compile(r"#(?<=[A-Za-z]#)")
-_WORD = re.compile(f"[^\\W_{_UNSPACED}]+")
-_MOST_REMEMBERED = 100_000
+_WORD = re.compile(f"[^\\W_{UNSPACED}]+")
 _COMMON_WORDS = """
     a an and are as at be been but by can could did do does for from had has have how i if in into is it me my no not of
     on or our should such that the their then there these they this to was we were what when where which who why will
@@ -35,25 +37,15 @@ def spell_out(text: str, single_characters: bool = True) -> str:
         text = _UNSPACED_RUN.sub(lambda run: f" {' '.join(_grams(run[0], single_characters))} ", text)
     if "++" in text or ("#" in text and _AFTER_LETTER.search(text)):
         text = _LANGUAGE.sub(lambda name: f"{name[1]} {name[1]}{'sharp' if name[2] == '#' else 'plusplus'}", text)
-    if len(_PARTS) > _MOST_REMEMBERED:
-        _PARTS.clear()
-    return text if text.islower() else text + "".join(map(_PARTS.__getitem__, text.split()))
+    mixed = " ".join(filterfalse(str.istitle, filterfalse(str.islower, text.split())))
+    return text + "".join(map(_parts, filterfalse(str.islower, _WORD.findall(mixed))))
 
 
-class _Parts(dict[str, str]):
-    """The parts of each identifier within a run of text, after a space. Most runs have none, and most recur."""
-
-    def __missing__(self, run: str) -> str:
-        parts = ""
-        if not (run.islower() or run.istitle()) and _HUMP.search(run):
-            split = (_HUMP.sub(lambda hump: " " + hump[0], word) for word in _WORD.findall(run))
-            parts = "".join(f" {words}" for words in split if " " in words)
-        if len(run) < 200:
-            self[run] = parts
-        return parts
-
-
-_PARTS = _Parts()
+@lru_cache(8192)
+def _parts(word: str) -> str:
+    """Of an identifier, after a space."""
+    words = _HUMP.sub(lambda hump: " " + hump[0], word)
+    return f" {words}" if " " in words else ""
 
 
 def _grams(run: str, single_characters: bool) -> Iterator[str]:
