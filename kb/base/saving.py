@@ -121,17 +121,12 @@ class Saving(Matching):
             raise InvalidInputError("there is no text to save")
         return structs.replace(memory, **self._checked(memory, {"supersedes": memory.supersedes}))
 
-    def _admit(self, change: "Change", memory: Memory, *, once: bool = False, merge: bool = True) -> Saved:
-        """Store a checked memory in the change's namespace. Every new memory comes in through here.
-
-        With `once`, a wording that is stored already changes nothing, and the outcome is `unchanged`.
-        """
+    def _admit(self, change: "Change", memory: Memory, *, merge: bool = True) -> Saved:
+        """Store a checked memory in the change's namespace. Every new memory comes in through here."""
         memory = structs.replace(memory, namespace_id=change.namespace.name)
         earlier = self._admitted[1] if self._admitted[0] is change else 0
         self._admitted = change, earlier + 1
         matches = self._matches(structs.replace(memory, path=None), skim=earlier >= _MOST_READ_CLOSELY)
-        if once and (known := self._holder_of_wording(memory, matches)):
-            return Saved(outcome="unchanged", memory=known, receipt=change.receipt)
         if any(memory.id in namespace.catalog.by_id for namespace in self._namespaces.values()):
             raise InvalidInputError(f"a memory with the id {memory.id} exists already")
         if merge and matches and matches[0].relation == DUPLICATE:
@@ -141,16 +136,6 @@ class Saving(Matching):
         path = change.create(memory)
         change.describe("Add", memory)
         return Saved.of("created", self._reread(change, path), change, matches)
-
-    def _holder_of_wording(self, memory: Memory, matches: list[Match]) -> Memory | None:
-        from kb.curate.compare import verbatim
-
-        wording = verbatim(memory.content)
-        holders = [match.memory for match in matches if match.relation == DUPLICATE]
-        for entry in self._copies(memory, self._filter(scope=memory.namespace_id, retired=True)):
-            if (match := self._match(entry, memory)) and match.relation == DUPLICATE:
-                return match.memory
-        return next((holder for holder in holders if wording in holder.also_said), None)
 
     def _absorb(self, change: "Change", kept: Memory, other: Memory, take_wording: bool, when: datetime) -> None:
         """Write into `kept` what the other memory adds. The restatement counts as a use and as an update."""
