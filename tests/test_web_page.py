@@ -90,6 +90,13 @@ def test_browsing(visit, project):
     expect(button(page, "#jobs 1")).to_have_attribute("aria-pressed", "true")
 
 
+def test_a_view_does_not_write_over_an_address_that_is_about_to_be_shown(visit):
+    page = visit()
+    expect(page.locator(".row")).to_have_count(3)
+    page.evaluate('import("/address.js").then((it) => (it.go("#/browse?tags=jobs"), it.remember("browse", {})))')
+    expect(page.locator(".row")).to_have_count(1)
+
+
 def test_pin_mute_resolve_forget_and_undo(visit, project):
     page = visit("browse?tags=jobs")
     for key, before, after in (("p", "Pin", "Unpin"), ("m", "Mute", "Unmute"), ("r", "Resolve", "Reopen")):

@@ -1,7 +1,7 @@
 // The frame around the views. A view takes the address's parameters and gives `{title, element, keys, refresh}`,
 // and may have `tab` (where it belongs in the header) and `onPulse`.
 
-import { address, go, present } from "./address.js";
+import { address, arrive, go, present } from "./address.js";
 import { report, takeToken } from "./api.js";
 import { fill, h } from "./dom.js";
 import { number } from "./format.js";
@@ -35,7 +35,7 @@ let current = null;
 
 function show() {
   if (!Object.hasOwn(VIEWS, present().view)) history.replaceState(null, "", "#/browse");
-  const { view, parameters } = present();
+  const { view, parameters } = arrive();
   current = VIEWS[view](parameters);
   fill(byId("view"), current.element).scrollTo(0, 0);
   byId("view").focus(); // So that the keys scroll it.
