@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from indexer.scripts import UNSPACED
 from kb.curate.domain import domains, extracted_types
 from kb.curate.extraction.backends import ExtractorError, ask_command, ask_endpoint, excerpt
 from kb.curate.extraction.candidate import Candidate, conversations
@@ -27,6 +28,7 @@ _MAX_LEARNINGS = 20
 _MAX_CONTENT = 2_000
 _MIN_QUOTE = 12
 _ARMOURED = re.compile(r"-----BEGIN [A-Z0-9 ]{1,40}-----.*?(?:-----END [A-Z0-9 ]{1,40}-----|\Z)", re.DOTALL)
+_TELLING_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]{{3,}}")
 _ANSWER = re.compile(r'\{\s*"learnings"\s*:|\A\s*(?:```\w*\s*)?(?=\[)')
 _PROMPT = """\
 Below is part of a conversation about {domain}.
@@ -205,7 +207,6 @@ def _comparable(text: str) -> str:
 def _is_about(content: str, quote: str) -> bool:
     """A true quotation must not vouch for an unrelated claim."""
     ours, theirs = (
-        {word[:5] for word in re.findall(r"[\u3000-\ud7ff]|[^\W\u3000-\ud7ff]{3,}", text.casefold())} - {"the", "and"}
-        for text in (content, quote)
+        {word[:5] for word in _TELLING_WORD.findall(text.casefold())} - {"the", "and"} for text in (content, quote)
     )
     return len(ours & theirs) * 3 >= min(len(ours), len(theirs)) > 0

@@ -6,11 +6,13 @@ from itertools import takewhile
 
 import re2
 
+from indexer.scripts import UNSPACED
 from kb.curate.domain import extracted_types
 from kb.curate.extraction import general, procedures
 from kb.curate.extraction.afterthoughts import is_alternative, is_exception, takes_back
 from kb.curate.extraction.candidate import Candidate, conversations
 from kb.curate.extraction.pasted import without_pasted
+from kb.curate.extraction.phrasing import REASON
 from kb.curate.extraction.prose import MAX_SENTENCE, Paragraph, paragraphs, sentences
 from kb.curate.extraction.statement import PASSING, Statement, is_dialogue, readings
 from kb.curate.extraction.story import StoryRules, is_style_order
@@ -157,7 +159,7 @@ def _triggered(text: str) -> list[int]:
 def _cue_pattern(cue: str) -> str:
     """A team's cue is a plain phrase, matched as whole words in scripts that have spaces."""
     cue = " ".join(cue.replace("’", "'").lower().split()).replace("do not", "don't")
-    before, after = (edge.isalnum() and edge < "\u0e00" for edge in (cue[0], cue[-1]))
+    before, after = (bool(re.match(rf"[^\W_{UNSPACED}]", edge)) for edge in (cue[0], cue[-1]))
     return r"\b" * before + re.escape(cue) + r"\b" * after
 
 
@@ -189,7 +191,7 @@ def _goes_on(type: str, statement: Statement, following: str) -> bool:
     if type in (MemoryType.INVARIANT, MemoryType.ANTIPATTERN) and is_alternative(following):
         return not PASSING.search(opening)
     if type in (MemoryType.DECISION, MemoryType.ANTIPATTERN):
-        return bool(_REASON_FOLLOWS.match(opening)) and not general.REASON.search(statement.plain)
+        return bool(_REASON_FOLLOWS.match(opening)) and not REASON.search(statement.plain)
     return type == MemoryType.CHARACTER and bool(_PORTRAIT_FOLLOWS.match(opening))
 
 
