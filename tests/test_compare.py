@@ -92,7 +92,14 @@ def test_events_and_code_merge_only_when_equal(type):
 
 @pytest.mark.parametrize(
     ("old", "new", "relation"),
-    [("web/**", "api/**", "distinct"), ("**/*.go", "**/*.py", "distinct"), ("web/**", "**/*.ts", "conflict")],
+    [
+        ("web/**", "api/**", "distinct"),
+        ("**/*.go", "**/*.py", "distinct"),
+        ("web/**", "**/*.ts", "conflict"),
+        ("web/**", "index.ts", "conflict"),
+        ("web/**", "!docs/**", "conflict"),
+        ("go.mod", "setup.py", "distinct"),
+    ],
 )
 def test_rules_for_separate_files_do_not_conflict(old, new, relation):
     verdict = judge("Use tabs for indentation", "Use spaces for indentation", {"paths": [old]}, paths=[new])

@@ -231,3 +231,10 @@ def test_asking_again_gives_the_same_report_until_something_changes(project, bas
     project.write("b.md", "CI runs on Jenkins")
     again = base.dedup()
     assert (len(again.conflicts), len(again.duplicates)) == (0, 1)
+
+
+def test_dedup_spares_a_linked_note_whatever_its_suffix(project, base):
+    for name, text in {"a.md": EARLY, "b.markdown": EARLY, "c.md": "See [[b]]"}.items():
+        project.write(name, text)
+    project.commit()
+    assert base.dedup(apply=True).merged == []

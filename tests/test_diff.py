@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from kb.curate.words import word_diff
+from kb.curate.word_diff import word_diff
 
 RULE = """\
 ---
@@ -203,3 +203,8 @@ def test_a_word_diff_spells_both_texts(old, new):
     pieces = word_diff(old, new)
     assert "".join(piece.text for piece in pieces if piece.change != "added") == old
     assert "".join(piece.text for piece in pieces if piece.change != "removed") == new
+
+
+def test_an_invisible_character_does_not_get_a_secret_published(branch):
+    branch.write("pool.md", "Log in with ghp\u200b_" + "a1B2c3D4e5F6" * 3)
+    assert "a1B2c3D4e5F6" not in branch.kb("diff", "--markdown").stdout

@@ -208,3 +208,13 @@ def test_it_finds_what_a_search_of_each_line_finds(files, pattern):
     numbered = ((f"{n}.py", number, line) for n, lines in enumerate(files) for number, line in enumerate(lines, 1))
     expected = [(path, number) for path, number, line in numbered if path != "1.py" and re.search(pattern, line)]
     assert [(finding.path, finding.line) for finding in found] == expected
+
+
+def test_a_rule_that_is_superseded_by_its_file_name_is_lifted_and_diff_and_lint_agree(project, base):
+    rule(project, id="k7m2")
+    project.commit()
+    project.write("new.md", "---\nsupersedes: '[[print]]'\n---\nPrinting is fine now.\n")
+    assert base.get("k7m2").status == "superseded"
+    assert base.guard("print(1)", "src/a.py") == []
+    assert "superseded" in base.diff("HEAD").changes[0].weakened[0]
+    assert "dangling-link" not in [problem.code for problem in base.lint()]

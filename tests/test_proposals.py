@@ -4,11 +4,12 @@ import os
 import pty
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from conftest import KB
 
-from kb import ChangedError, InvalidInputError, Memory, NotFoundError, Proposal, SecretError
+from kb import ChangedError, InvalidInputError, KnowledgeBase, Memory, NotFoundError, Proposal, SecretError
 
 RULE = "Retry webhooks three times"
 TOKEN = "ghp" + "_" + "a1B2c3D4e5F6" * 3
@@ -168,3 +169,25 @@ def test_review_without_input_decides_nothing(project):
     project.kb("propose", RULE)
     assert "1 waiting" in project.kb("review").stdout
     assert "none of the keys" in project.kb("review", input="yes please", status=1).stderr
+
+
+def test_a_proposal_takes_its_arguments_as_a_save_does(base):
+    [proposal] = base.propose(Memory(content=RULE, source_file=Path("src/hooks.py")), tags="billing, retries")
+    assert (proposal.memory.tags, proposal.memory.source_file) == (["billing", "retries"], "src/hooks.py")
+
+
+def test_a_password_in_quotes_in_the_header_does_not_wait(base):
+    with pytest.raises(SecretError):
+        base.propose(RULE, context='The worker sets password = "tulipgarden"')
+
+
+def test_an_approved_correction_drops_the_wordings_of_the_old_text(project, base):
+    project.write("a.md", f"---\nid: retry\nalso_said: [Webhooks get three retries]\n---\n{RULE}\n")
+    [proposal] = base.propose("Retry webhooks five times", target="retry")
+    assert base.approve(proposal).memory.also_said == []
+
+
+def test_a_proposal_names_the_project_around_a_memory_folder_with_a_repository_of_its_own(project):
+    project.git("init", "-q", "memories")
+    with KnowledgeBase(project.memories) as base:
+        assert base.propose(RULE)[0].memory.project == base.save("Deploys run on Fridays").memory.project

@@ -13,6 +13,7 @@ from msgspec import Struct, structs
 from kb.base.core import as_list
 from kb.base.matching import CONFLICT, DUPLICATE, RELATION_ORDER, SIMILAR, Effort, Match, as_filed
 from kb.base.operations import operation, to_json
+from kb.base.overview import link_name
 from kb.base.saving import Saving
 from kb.base.transactions import Written
 from kb.errors import InvalidInputError
@@ -172,9 +173,9 @@ class Curating(Saving):
 
     def _sparing_linked_files(self, pairs: list[Pair]) -> list[Pair]:
         """A `[[link]]` in a body names a file, and would break if that file went."""
-        linked = {_note_name(link) for entry in self._entries() for link in entry.related}
+        linked = {link_name(link) for entry in self._entries() for link in entry.related}
         for pair in pairs:
-            if pair.relation == DUPLICATE and _note_name(str(pair.newer.path)) in linked:
+            if pair.relation == DUPLICATE and link_name(str(pair.newer.path)) in linked:
                 pair.relation, pair.reason = SIMILAR, f"{pair.reason}, but other notes link to {pair.newer.path}"
         return pairs
 
@@ -225,10 +226,6 @@ def _neighbours_together(links: Mapping[Entry, Iterable[Entry]]) -> Iterator[Ent
             stack += reversed(neighbours.pop(entry))
             if entry in links:
                 yield entry
-
-
-def _note_name(path: str) -> str:
-    return path.rpartition("/")[2].casefold().removesuffix(".md")
 
 
 def _last(successors: dict[str, str], name: str) -> str:

@@ -11,6 +11,7 @@ from kb.base.matching import CONFLICT, DUPLICATE, Effort, as_filed, overlap_inde
 from kb.base.operations import operation
 from kb.errors import InvalidInputError
 from kb.model.memory import RETIRED, ChangeReason, Memory
+from kb.store.catalog import Catalog
 from kb.store.entry import Entry
 from kb.store.git import GitError, Repository, literal
 from kb.store.lineage import LOG_OPTIONS, parse_log
@@ -21,7 +22,7 @@ from kb.store.team import SETTINGS_NAME
 if TYPE_CHECKING:
     from kb.curate.changes import Clash, Diff
     from kb.curate.ranges import Span
-    from kb.curate.words import Piece
+    from kb.curate.word_diff import Piece
 
 _ORDER = ("added", "changed", "moved", "removed")
 Versions = tuple[Entry | None, Entry | None]
@@ -42,7 +43,7 @@ class Diffing(Curating):
         old, new, target = (self._tree(repository, commit, known) for commit in (span.start, span.end, span.target))
         for entry in known.values():
             entry.type = self._home.catalog.type_of(entry)
-        was_retired, is_retired = _superseded(old), _superseded(new)
+        was_retired, is_retired = self._superseded(old), self._superseded(new)
         differing = (old ^ new) | (was_retired ^ is_retired)
         sides = (sorted(side & differing, key=lambda entry: entry.path) for side in (old, new))
         trailers = self._trailers(repository, span)
@@ -74,6 +75,14 @@ class Diffing(Curating):
             return {entry for entry in self._home.catalog.entries() if prefix + entry.path not in ignored}
         return {known.setdefault((path, e.version), e) for path, e in entries_at(self._home, commit).items()}
 
+    def _superseded(self, tree: set[Entry]) -> set[Entry]:
+        if not any(entry.supersedes for entry in tree):
+            return set()
+        catalog = Catalog(self._home.name, lambda added, removed: None)
+        catalog.settings = self.settings
+        catalog.apply({entry.path: entry for entry in tree})
+        return set(filter(catalog.supersedes, tree))
+
     def _trailers(self, repository: Repository, span: "Span") -> dict[str, str]:
         """The last reason that a commit gives for each path."""
         prefix = self._home.prefix
@@ -90,7 +99,7 @@ class Diffing(Curating):
             return
         replaced = {name for versions in edits for entry in versions if entry for name in (entry.id, entry.path)}
         merged = {entry for entry in target if replaced.isdisjoint((entry.id, entry.path))} | {e for _, e in fresh}
-        active = {entry for entry in merged - _superseded(merged) if entry.usable and entry.status not in RETIRED}
+        active = {entry for entry in merged - self._superseded(merged) if entry.usable and entry.status not in RETIRED}
         index, effort = overlap_index(active), Effort(fetch=False)
         by_path = {entry.path: entry for entry in active}
         earlier = {after: before for before, after in fresh}
@@ -122,7 +131,7 @@ class Diffing(Curating):
 
     def _settings_change(self, repository: Repository, span: "Span") -> "builtins.list[Piece]":
         from kb.curate.changes import publishable
-        from kb.curate.words import word_diff
+        from kb.curate.word_diff import word_diff
 
         def text(commit: str | None) -> str:
             with suppress(GitError, OSError):
@@ -142,11 +151,6 @@ def _version(entry: Entry | None, superseded: set[Entry]) -> Memory | None:
     if memory and entry in superseded:
         memory.status = "superseded"
     return memory
-
-
-def _superseded(tree: set[Entry]) -> set[Entry]:
-    names = {name for e in tree if e.usable for name in e.supersedes if name not in (e.id, e.path)}
-    return {entry for entry in tree if entry.id in names or entry.path in names}
 
 
 def _stated_reason(before: Entry | None, after: Entry) -> str | None:

@@ -57,8 +57,7 @@ class Guarding(Core):
         ]
 
     def _in_force(self, entry: Entry) -> bool:
-        superseded = self._namespaces[entry.namespace].catalog.superseded
-        return entry.status not in RETIRED and entry.id not in superseded and entry.path not in superseded
+        return entry.status not in RETIRED and not self._namespaces[entry.namespace].catalog.supersedes(entry)
 
     def _rule(self, entry: Entry) -> "Rule":
         from kb.curate.guard import WITHHELD, Rule

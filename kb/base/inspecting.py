@@ -9,7 +9,7 @@ from kb.base.browsing import Browsing
 from kb.base.operations import operation
 from kb.base.overview import link_name
 from kb.base.timeline import History
-from kb.curate.words import Piece, word_diff
+from kb.curate.word_diff import Piece, word_diff
 from kb.errors import NotFoundError
 from kb.model.ageing import recency
 from kb.model.memory import RELATIONS, Memory, Revision

@@ -96,8 +96,8 @@ class Linting(Curating):
         def resolves(relation: str, name: str) -> bool:
             if name in catalog.by_id or name in catalog.by_path:
                 return True
-            if relation == "supersedes":  # Nothing else retires a memory.
-                return False
+            if relation == "supersedes":  # Fewer spellings retire a memory than lead to it.
+                return any(map(catalog.supersedes, catalog.named(name)))
             if catalog.named(name) or catalog.named(name.rpartition("/")[2]):
                 return True
             suffix = os.path.splitext(name)[1][1:]

@@ -25,9 +25,6 @@ _LONGEST_ENCODED = 4096
 _SIMILAR_OVERLAP = 0.5
 _SURELY_UNLIKE, _SURELY_ALIKE = 0.75, 0.94
 """Static cosines outside these nearly always settle what the encoder would say, at a hundredth of its cost."""
-_BRIEF = 400
-"""Past this many characters, comparing is costly, so only a near copy under the same heading is worth it."""
-_NEAR_COPY = 0.9
 
 
 class Match(Struct, kw_only=True):
@@ -93,11 +90,9 @@ class Matching(Editing):
             shares = dict.fromkeys(index.copies(memory.content, is_other, _MOST_COPIES), 1.0)
             if len(memory.content) <= LONGEST_COMPARED:
                 shares |= index.nearest(memory.content, is_other, _MOST_COMPARED)
-        return {
-            entry: rank < _MOST_ENCODED and share >= _SIMILAR_OVERLAP
-            for rank, (entry, share) in enumerate(shares.items())
-            if len(memory.content) <= _BRIEF or _is_worth_comparing(memory.content, entry.fields()["content"])
-        }
+            worthy = index.worth_comparing(memory.content, shares, lambda entry: entry.fields()["content"])
+        best = list(shares)[:_MOST_ENCODED]
+        return {entry: entry in best and shares[entry] >= _SIMILAR_OVERLAP for entry in worthy}
 
     def _judge(self, memory: Memory, candidates: dict[Entry, bool], effort: "Effort") -> list[Match]:
         from kb.curate.overlap import may_relate
@@ -197,20 +192,6 @@ def _take_in(index: "OverlapIndex[Entry]", entries: list[Entry]) -> None:
     for entry in entries:
         if entry.usable and (content := entry.fields()["content"]).strip():
             index.add(entry, content)
-
-
-def _is_worth_comparing(long: str, other: str) -> bool:
-    if len(other) <= _BRIEF or long == other:
-        return True
-    if long[0] == other[0] == "#" and _heading(long) != _heading(other):
-        return False
-    from kb.curate.overlap import overlap
-
-    return overlap(long, other) >= _NEAR_COPY
-
-
-def _heading(text: str) -> str:
-    return text[:_BRIEF].partition("\n")[0].rstrip()
 
 
 def _is_nominated(models: "Models", one: str, other: str) -> bool:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
 
-from kb.base.core import as_list
+from kb.base.core import as_list, as_tags
 from kb.base.curating import Curating
 from kb.base.matching import CONFLICT, DUPLICATE, Match, ids_of
 from kb.base.operations import operation
@@ -13,7 +13,7 @@ from kb.base.saving import Saved
 from kb.base.sources import fill_in_sources
 from kb.discovery import no_folder
 from kb.errors import ChangedError, InvalidInputError, NotFoundError, SecretError
-from kb.model.memory import RETIRED, ChangeReason, Memory, new_id, strings_in
+from kb.model.memory import RETIRED, ChangeReason, Memory, new_id, storable, strings_in
 from kb.model.proposal import Action, Proposal
 from kb.model.times import now
 from kb.model.types import MemoryType
@@ -82,7 +82,7 @@ class Proposing(Curating):
             memory = Memory(content=content or (old.content if old else ""), type=old.type if old else MemoryType.FACT)
         given = {"type": type, "summary": summary, "context": context, "severity": severity, "forbid": forbid}
         others = {"structured_data": structured_data, "session_id": session_id, "allow_secret": allow_secret}
-        lists = {"tags": as_list(tags), "paths": as_list(paths), "source_tool": source}
+        lists = {"tags": as_tags(tags), "paths": as_list(paths), "source_tool": source}
         memory = structs.replace(memory, **{name: v for name, v in (given | others | lists).items() if v})
         proposal = Proposal(
             memory=memory,
@@ -193,19 +193,22 @@ class Proposing(Curating):
         from kb.curate.secrets import refuse_secrets
         from kb.store.writer import render, stored_fields
 
-        memory = structs.replace(proposal.memory, path=None, version=None, status="active")
+        memory = structs.replace(storable(proposal.memory), path=None, version=None, status="active")
         if not proposal.target or memory.type not in (entry.type for entry in self._entries()):
             memory.type = self.settings.types.require(memory.type)
         memory.namespace_id = self._scope(scope or self._default_scope(memory))
         if memory.namespace_id not in self._namespaces:
             raise no_folder()
-        if sum(map(len, strings_in(stored_fields(memory)))) > LONGEST_PROPOSAL and proposal.action is not Action.RETIRE:
+        texts = list(strings_in(stored_fields(memory)))
+        if sum(map(len, texts)) > LONGEST_PROPOSAL and proposal.action is not Action.RETIRE:
             raise InvalidInputError(f"a proposal holds at most {LONGEST_PROPOSAL:,} characters; split it")
         memory = self._checked_as_new(memory)
-        fill_in_sources(memory, self._home.repository if self._home.name == REPO else None)
+        fill_in_sources(memory, self._home.project if self._home.name == REPO else None)
         remarks = {name: getattr(proposal, name) for name in ("source", "quotation", "reason")}
         file = render(memory).decode()
-        own = () if memory.allow_secret or proposal.action is Action.RETIRE else (memory.content, file)
+        is_exempt = memory.allow_secret or proposal.action is Action.RETIRE
+        # In the file, YAML's escapes can hide the quotes around a password.
+        own = () if is_exempt else (memory.content, file, "\n".join(texts))
         for text in (*own, *filter(None, remarks.values())):
             refuse_secrets(text)
         for name, text in remarks.items():
@@ -231,6 +234,8 @@ def _changes(old: Memory, proposed: Memory) -> dict[str, Any]:
     changes = {name: getattr(proposed, name) for name in ("content", "type", *_CHANGEABLE) if getattr(proposed, name)}
     for name in ("tags", "supersedes"):
         changes[name] = list(dict.fromkeys(getattr(old, name) + getattr(proposed, name)))
+    if proposed.content != old.content:
+        changes["also_said"] = []  # They were wordings of the old text.
     return {name: value for name, value in changes.items() if value != getattr(old, name)}
 
 

@@ -9,7 +9,8 @@ from msgspec import Struct
 from kb.curate.invisible import revealed
 from kb.curate.secrets import find_secrets
 from kb.curate.weakening import is_rule, weakenings
-from kb.curate.words import Piece, word_diff
+from kb.curate.word_diff import Piece, word_diff
+from kb.model.invisible import visible
 from kb.model.memory import Memory
 from kb.store.entry import Entry
 from kb.store.fields import READERS
@@ -129,7 +130,7 @@ def describe_change(old: Memory | None, new: Memory | None, reason: str | None, 
 
 
 def publishable(text: str) -> str:
-    return WITHHELD if find_secrets(text) else revealed(text)
+    return WITHHELD if find_secrets(visible(text)) else revealed(text)
 
 
 def _header(memory: Memory | None, brief: bool) -> dict[str, str]:

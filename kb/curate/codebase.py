@@ -8,7 +8,7 @@ from pathlib import Path
 
 import webencodings
 
-from indexer.scan import is_markdown
+from indexer.scan import is_hidden, is_markdown
 from kb.curate.guard import Excerpt
 from kb.curate.patches import Lines, added_lines, runs
 from kb.curate.ranges import resolve_range
@@ -81,7 +81,7 @@ class Codebase:
             return self._listed("--cached", "--others", "--", literal(folder))
         found = []
         for parent, folders, names in os.walk(self.top / folder):
-            folders[:] = [name for name in folders if not name.startswith(".") and name != "node_modules"]
+            folders[:] = [name for name in folders if not is_hidden(name)]
             found += [Path(parent, name).relative_to(self.top).as_posix() for name in names]
         return found
 

@@ -105,7 +105,13 @@ def _may_meet(old: Memory, new: Memory) -> bool:
     """False for rules that govern separate folders or separate kinds of file."""
     if not old.paths or not new.paths:
         return True
-    return any(_globs_may_meet(one, other) for one in old.paths for other in new.paths)
+    return any(_globs_may_meet(one, other) for one in _included(old.paths) for other in _included(new.paths))
+
+
+def _included(globs: list[str]) -> list[str]:
+    """As in `.gitignore`, a bare file name is found in any folder."""
+    included = [f"*{glob}" if "." in glob and "/" not in glob else glob for glob in globs if not glob.startswith("!")]
+    return included or ["*"]
 
 
 def _globs_may_meet(one: str, other: str) -> bool:

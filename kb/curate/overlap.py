@@ -32,6 +32,8 @@ _HASH_BUCKETS = 4096
 _SENTENCE_END = re.compile(r"[.!?]\s|。|\n(?=[ \t]{0,3}[\n#*+\d-])")
 _FEW_ROOTS = 6
 _MOST_PAIRINGS = 400
+_BRIEF = 400
+_NEAR_COPY = 0.9
 
 
 def roots(text: str) -> set[str]:
@@ -39,11 +41,6 @@ def roots(text: str) -> set[str]:
     every = set((_ASCII_ROOT if text.isascii() else _ROOT).findall(text.lower()))
     telling = {root.removesuffix("s") for root in every - _COMMON}
     return telling if len(telling) > 1 else telling | every & _COMMON
-
-
-def overlap(one: str, other: str) -> float:
-    first, second = roots(one), roots(other)
-    return 2 * len(first & second) / (len(first) + len(second) or 1)
 
 
 def may_relate(one: str, other: str) -> bool:
@@ -67,6 +64,7 @@ class OverlapIndex(Generic[Key]):
         self._numbers: dict[Key, int] = {}
         self._keys: list[Key | None] = []
         self._hashes = array("q")
+        self._headings = array("q")
         self._by_hash: dict[int, array[int]] = defaultdict(partial(array, "I"))
         self._root_numbers: dict[str, int] = {}
         self._holders: dict[str, array[int]] = defaultdict(partial(array, "I"))
@@ -81,6 +79,7 @@ class OverlapIndex(Generic[Key]):
         number = self._numbers[key] = len(self._keys)
         self._keys.append(key)
         self._hashes.append(hash(verbatim(text)))
+        self._headings.append(_heading(text))
         self._by_hash[self._hashes[number] % _HASH_BUCKETS].append(number)
         own, known = roots(text[:_OPENING]), self._root_numbers
         self._roots.append(array("I", [known.setdefault(root, len(known)) for root in own]))
@@ -115,6 +114,16 @@ class OverlapIndex(Generic[Key]):
                 scored.append((key, 2 * shared / (len(own) + size)))
         return sorted(scored, key=itemgetter(1), reverse=True)[:limit]
 
+    def worth_comparing(self, text: str, keys: Iterable[Key], text_of: Callable[[Key], str]) -> list[Key]:
+        """Comparing two long texts is costly, so only a near copy under the same heading is worth it."""
+        if len(text) <= _BRIEF:
+            return list(keys)
+        if heading := _heading(text):
+            keys = [key for key in keys if self._headings[self._numbers[key]] in (0, heading)]
+        texts = {key: text_of(key) for key in keys}
+        own = roots(text) if any(len(other) > _BRIEF for other in texts.values()) else set()
+        return [key for key, other in texts.items() if len(other) <= _BRIEF or _is_near_copy(own, roots(other))]
+
     def _first(self, numbers: Iterable[int], accept: Callable[[Key], bool], limit: int) -> dict[Key, int]:
         found: dict[Key, int] = {}
         for number in numbers:
@@ -123,3 +132,12 @@ class OverlapIndex(Generic[Key]):
                 if len(found) == limit:
                     break
         return found
+
+
+def _heading(text: str) -> int:
+    """A hash of the heading that a long text opens with, else 0."""
+    return hash(text[:_BRIEF].partition("\n")[0].rstrip()) if len(text) > _BRIEF and text[0] == "#" else 0
+
+
+def _is_near_copy(one: set[str], other: set[str]) -> bool:
+    return 2 * len(one & other) / (len(one) + len(other) or 1) >= _NEAR_COPY

@@ -4,9 +4,9 @@ from itertools import chain
 
 from kb.curate import vocabulary
 from kb.curate.alignment import Edit, edits, unshared
+from kb.curate.event_reports import kind_of_report, only_sharpens
 from kb.curate.lexicon import Kind, Word, keys, stem, without
 from kb.curate.rearranging import rearrangements
-from kb.curate.reports import kind_of_report, only_sharpens
 from kb.curate.statement import Statement
 
 _BINDING = (Kind.NEGATION, Kind.LIMIT, Kind.NUMBER)

@@ -35,12 +35,12 @@ WHEREABOUTS = _words("in on at inside across along through")
 """In a scene, these all say where it is."""
 COLORS = _words("red orange yellow green blue purple pink brown black white gray grey")
 PARTICLES = _words("on off up down out back")
-LIMITS = _words(
-    """if unless when whenever while until except excluding only but however although though otherwise without where
-    before after during since once then first last next or either all some any most many few several each every both
-    other another more less fewer least over under above below between against per up down off out sometimes usually
-    often rarely seldom hardly almost mostly partly maybe perhaps probably possibly optionally temporarily initially
-    formerly previously longer again yet can may might could would than too even just allegedly"""
+CONDITIONS = _words("if unless when whenever while until except excluding only but however although though otherwise")
+LIMITS = CONDITIONS | _words(
+    """without where before after during since once then first last next or either all some any most many few several
+    each every both other another more less fewer least over under above below between against per up down off out
+    sometimes usually often rarely seldom hardly almost mostly partly maybe perhaps probably possibly optionally
+    temporarily initially formerly previously longer again yet can may might could would than too even just allegedly"""
 )
 """Words that state a condition, an exception, a quantity, an order or a doubt."""
 DEGREE = _words("deep deeply excessive excessively heavy heavily needless unnecessary extra much")
@@ -186,7 +186,6 @@ ALTERNATIVES = _groups(
 """Sets of plain words of which a statement picks one."""
 OPENERS = _words("in on at for if unless when whenever while until before after during with without to because")
 """Words that start a clause which may stand before or after the main one."""
-CONDITIONS = _words("if unless when whenever while until except excluding only but however although though otherwise")
 GENERAL = (
     CONDITIONS
     | CHOOSING
