@@ -129,10 +129,10 @@ def time_large(format: str, name: str) -> None:
         memories.mkdir()
         with path.open("w", encoding="utf-8") as file:
             write_large(file, format)
-        own_folders = dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME"), scratch)
+        apart = dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME"), scratch) | {"KB_DAEMON": "off"}
         command = [str(Path(sys.executable).with_name("kb")), "--dir", str(memories), "extract", str(path), "--json"]
         start = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | own_folders) as child:
+        with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | apart) as child:
             assert child.stdout
             proposals = json.load(child.stdout)
             usage = os.wait4(child.pid, 0)[2]

@@ -54,7 +54,7 @@ class Service:
         """Let running operations end, but not the queue's extraction: its transcript is kept for the next daemon."""
         self._transcripts.stop()
         self._workers.shutdown()
-        if backends := sys.modules.get("kb.curate.extraction.backends"):
+        if backends := sys.modules.get("kb.curate.extraction.command"):
             backends.stop_commands()
 
     def is_outdated(self) -> bool:

@@ -10,9 +10,9 @@ from typing import Any
 
 from indexer.scripts import UNSPACED
 from kb.curate.domain import domains, extracted_types
-from kb.curate.extraction.backends import ExtractorError, ask_command, ask_endpoint, excerpt
 from kb.curate.extraction.candidate import Candidate, conversations
 from kb.curate.extraction.prose import prose_lines
+from kb.curate.extraction.replies import ExtractorError, excerpt
 from kb.curate.secrets import find_secrets
 from kb.errors import InvalidInputError
 from kb.model.memory import Memory
@@ -128,7 +128,11 @@ class ModelExtractor:
             conversation=re.sub(r"(?i)<(?=/?conversation)", "&lt;", conversation),
         )
         if self._backend.command:
+            from kb.curate.extraction.command import ask_command
+
             return ask_command(self._backend, prompt)
+        from kb.curate.extraction.endpoint import ask_endpoint
+
         return ask_endpoint(self._backend, prompt, _schema([spec.name for spec in types], len(conversation)))
 
     def _checked(self, item: Any, types: list[TypeSpec], passages: list[Turn]) -> Candidate | None:
