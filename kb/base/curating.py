@@ -113,8 +113,8 @@ class Curating(Saving):
 
     def _report(self, scope: str, similar: bool) -> list[Pair]:
         """The pairs of a whole namespace. Asking again before anything has changed costs next to nothing."""
-        chosen, effort = self._entries(self._filter(scope=scope)), Effort(similar=similar)
         moment = [(namespace.catalog.generation, namespace.lineage.head) for namespace in self._namespaces.values()]
+        chosen, effort = self._entries(self._filter(scope=scope)), Effort(similar=similar)
         question, (answered, rows) = (scope, similar, effort.models, moment), self._last_report
         if question == answered:
             by_path = {entry.path: entry for entry in chosen}
@@ -127,39 +127,32 @@ class Curating(Saving):
         return self._sparing_linked_files(pairs)
 
     def _pairs(self, chosen: list[Entry], accept: Callable[[Entry], bool], effort: Effort) -> list[Pair]:
-        """What the chosen entries repeat, contradict or resemble among the accepted ones. Each pair comes once.
-
-        Linking two memories as `related` says that a person has looked at them and wants both.
-        """
-        effort = replace(effort, skim=len(chosen) > _MOST_READ_CLOSELY)
-        pairs: dict[frozenset[str | None], Pair] = {}
-        for entry, matches in sorted(self._matched(chosen, accept, effort), key=lambda found: found[0].path):
-            memory = self._memory(entry)
-            found = [self._pair(match, memory) for match in matches]
-            found = [p for p in found if p.older.id not in p.newer.related and p.newer.id not in p.older.related]
-            # Twenty copies are nineteen pairs with the first, not a pair for every two.
-            copies = [pair for pair in found if pair.relation == DUPLICATE and not entry.problems]
-            first = min(copies, key=self._ages, default=None)
-            for pair in found:
-                if pair is first or pair.relation == CONFLICT or (effort.similar and pair.relation == SIMILAR):
-                    pairs.setdefault(frozenset((pair.older.path, pair.newer.path)), pair)
-        return list(pairs.values())
-
-    def _matched(
-        self, entries: list[Entry], accept: Callable[[Entry], bool], effort: Effort
-    ) -> Iterator[tuple[Entry, list[Match]]]:
+        """What the chosen entries repeat, contradict or resemble among the accepted ones. Each pair comes once."""
         from kb.curate.merging import has_own_words
 
-        memories = ((entry, as_filed(entry)) for entry in entries)
-        found = ((e, self._candidates(memory, accept)) for e, memory in memories if has_own_words(memory.content))
-        candidates = {entry: others for entry, others in found if others}
-        for entry in _neighbours_together(candidates):
-            if matches := self._judge(as_filed(entry), candidates[entry], effort):
-                yield entry, matches
+        effort = replace(effort, skim=len(chosen) > _MOST_READ_CLOSELY)
+        candidates = {}
+        for entry in chosen:
+            memory = as_filed(entry)
+            if has_own_words(memory.content) and (others := self._candidates(memory, accept)):
+                candidates[entry] = others
+        found = {entry.path: self._pairs_of(entry, candidates[entry], effort) for entry in _depth_first(candidates)}
+        pairs: dict[frozenset[str | None], Pair] = {}
+        for pair in (pair for path in sorted(found) for pair in found[path]):
+            pairs.setdefault(frozenset((pair.older.path, pair.newer.path)), pair)
+        return list(pairs.values())
 
-    def _pair(self, match: Match, memory: Memory) -> Pair:
-        older, newer = sorted((match.memory, memory), key=self._age)
-        return Pair(relation=match.relation, reason=match.reason, older=older, newer=newer)
+    def _pairs_of(self, entry: Entry, candidates: dict[Entry, bool], effort: Effort) -> list[Pair]:
+        """Linking two memories as `related` says that a person has looked at them and wants both."""
+        if not (matches := self._judge(as_filed(entry), candidates, effort)):
+            return []
+        memory = self._memory(entry)
+        pairs = [Pair(m.relation, m.reason, *sorted((m.memory, memory), key=self._age)) for m in matches]
+        pairs = [p for p in pairs if p.older.id not in p.newer.related and p.newer.id not in p.older.related]
+        # Twenty copies are nineteen pairs with the first, not a pair for every two.
+        copies = [pair for pair in pairs if pair.relation == DUPLICATE and not entry.problems]
+        first = min(copies, key=self._ages, default=None)
+        return [p for p in pairs if p is first or p.relation == CONFLICT or (effort.similar and p.relation == SIMILAR)]
 
     def _ages(self, pair: Pair) -> list[tuple[float, float, str]]:
         return [self._age(pair.older), self._age(pair.newer)]
@@ -213,8 +206,8 @@ class Curating(Saving):
                 change.update(self._memory(entry), changes)
 
 
-def _neighbours_together(links: Mapping[Entry, Iterable[Entry]]) -> Iterator[Entry]:
-    """Depth first along the links, both ways, so that a text is needed again while its reading is still remembered."""
+def _depth_first(links: Mapping[Entry, Iterable[Entry]]) -> Iterator[Entry]:
+    """Along the links, both ways, so that a text is needed again while its reading is still remembered."""
     neighbours: dict[Entry, list[Entry]] = defaultdict(list)
     for entry, others in links.items():
         neighbours[entry] += others

@@ -1,6 +1,5 @@
 """What a branch does to the team's memory."""
 
-import builtins
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -55,7 +54,7 @@ class Diffing(Curating):
             if change := describe_change(was, now, reason, usable=not after or after.usable):
                 changes.append(change)
         changes.sort(key=lambda change: (not change.weakened, _ORDER.index(change.change), change.path))
-        clashes = builtins.list(self._new_clashes(target, edits))
+        clashes = list(self._new_clashes(target, edits))
         return Diff(
             range=span.name,
             start=span.start,
@@ -91,7 +90,7 @@ class Diffing(Curating):
         reasoned = ((commit, files) for commit, files in log if commit and commit.reason in tuple(ChangeReason))
         return {file.path.removeprefix(prefix): commit.reason for commit, files in reasoned for file in files}
 
-    def _new_clashes(self, target: set[Entry], edits: builtins.list[Versions]) -> "Iterator[tuple[str, Clash]]":
+    def _new_clashes(self, target: set[Entry], edits: list[Versions]) -> "Iterator[tuple[str, Clash]]":
         """Among the memories as they would be after a merge, leaving out the clashes that were there before."""
         from kb.curate.changes import Clash, publishable
 
@@ -129,7 +128,7 @@ class Diffing(Curating):
                 )
                 yield match.relation, clash
 
-    def _settings_change(self, repository: Repository, span: "Span") -> "builtins.list[Piece]":
+    def _settings_change(self, repository: Repository, span: "Span") -> "list[Piece]":
         from kb.curate.changes import publishable
         from kb.curate.word_diff import word_diff
 

@@ -1,6 +1,5 @@
 """Checking code against the team's rules. It needs no model and takes no lock."""
 
-import builtins
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -26,7 +25,7 @@ class Guarding(Core):
         files: str | Sequence[str] | None = None,
         staged: bool = False,
         range: str | None = None,
-    ) -> "builtins.list[Finding]":
+    ) -> "list[Finding]":
         """Check `content` as if it were the file at `path`; or else files, the staged lines or a range's added lines.
 
         Paths are absolute or relative to the repository. With no argument, every file is checked.
@@ -47,7 +46,7 @@ class Guarding(Core):
         return check(rules, code.staged() if staged else code.files(as_list(files) or ["."]))
 
     @operation
-    def rules(self) -> "builtins.list[Rule]":
+    def rules(self) -> "list[Rule]":
         """The memories in force that forbid a pattern. Nothing personal, such as a mute, lifts one of the team's."""
         self._catch_up()
         return [

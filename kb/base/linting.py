@@ -1,6 +1,5 @@
 """Checking the memory files. Only `fix` writes, or takes the lock; nothing here downloads a model."""
 
-import builtins
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -31,7 +30,7 @@ class Linting(Curating):
     @operation
     def lint(
         self, files: str | Sequence[str] | None = None, *, fix: bool = False, commit: bool | None = None
-    ) -> builtins.list[Problem]:
+    ) -> list[Problem]:
         """The problems of these files or folders, or of all. `fix` first stores missing ids and dates, in one commit.
 
         The paths of the problems are relative to the memory folder.
@@ -59,7 +58,7 @@ class Linting(Curating):
         found += () if files else self._tags_on_everything(entries)
         return sorted(set(found))
 
-    def _chosen(self, files: builtins.list[str]) -> Callable[[str], bool]:
+    def _chosen(self, files: list[str]) -> Callable[[str], bool]:
         """Whether a path is one of these, or inside one."""
         paths = set()
         for file in files:
@@ -106,7 +105,7 @@ class Linting(Curating):
 
         return resolves
 
-    def _pair_problems(self, entries: builtins.list[Entry], is_chosen: Callable[[str], bool]) -> Iterator[Problem]:
+    def _pair_problems(self, entries: list[Entry], is_chosen: Callable[[str], bool]) -> Iterator[Problem]:
         catalog, is_active = self._home.catalog, self._filter(scope=self._home.name)
         declared: set[frozenset[str | None]] = set()
         for entry in filter(is_active, entries):
@@ -127,7 +126,7 @@ class Linting(Curating):
                     code, message = "duplicate", f"repeats {other.path}; `kb merge {other.id} {here.id}` joins them"
                 yield self._file(found).problem("content", "warning", code, message)
 
-    def _tags_on_everything(self, entries: builtins.list[Entry]) -> Iterator[Problem]:
+    def _tags_on_everything(self, entries: list[Entry]) -> Iterator[Problem]:
         """Said once for each tag, not in every file."""
         counts = Counter(tag for entry in entries for tag in entry.tags)
         for tag, number in counts.items():
@@ -146,7 +145,7 @@ class Linting(Curating):
         keys = ("id",) if is_shallow else ("id", "created_at", "updated_at")
         filled = 0
         with self._writing(self._home.name, commit) as change:
-            wanted: builtins.list[tuple[Memory, dict[str, Any]]] = []
+            wanted: list[tuple[Memory, dict[str, Any]]] = []
             for entry in sorted(self._home.catalog.entries(), key=lambda entry: entry.path):
                 if is_chosen(entry.path) and (missing := [key for key in keys if key not in entry.fields()]):
                     if entry.problems:

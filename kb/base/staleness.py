@@ -1,6 +1,5 @@
 """Finding the memories that need another look."""
 
-import builtins
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
@@ -18,18 +17,18 @@ _ORDER = ("deleted", "expired", "no-match", "changed", "faded")
 
 class Staleness(Core):
     @operation
-    def stale(self) -> "builtins.list[Stale]":
+    def stale(self) -> "list[Stale]":
         """The project's active memories that the code or time has moved on from, the strongest evidence first."""
         from kb.curate.codebase import Codebase
         from kb.curate.staleness import CodeHistory, Evidence, Stale, expiry
 
         self._catch_up(patient=True)
-        home, top = self._home, self._home.top
+        home = self._home
         if home.repository and home.repository.shallow_commits():
             notify("this clone is shallow, so earlier changes to files are not seen; run `git fetch --unshallow`")
         updated = {entry: home.times(entry)[1] for entry in self._entries(self._filter(scope=home.name))}
         now = datetime.fromtimestamp(self._now(), UTC)
-        history = CodeHistory(top, Codebase(top, self.folder).listing(), home.prefix, min(updated.values(), default=0))
+        history = CodeHistory(Codebase(home.top, self.folder), home.prefix, min(updated.values(), default=0))
         found = []
         for entry, time in updated.items():
             memory = self._memory(entry)

@@ -32,7 +32,7 @@ def as_text(data: bytes) -> str | None:
 class Codebase:
     def __init__(self, top: Path, memories: Path) -> None:
         self.top, self._memories = top, os.path.join(memories, "")
-        self._repository = Repository.at(top)
+        self.repository = Repository.at(top)
 
     def text(self, text: str, path: str | None = None) -> Iterator[Excerpt]:
         """A project's rules do not reach a path outside it."""
@@ -77,7 +77,7 @@ class Codebase:
 
     def listing(self, folder: str = "") -> list[str]:
         """The files that git tracks or would add; without git, those that are not hidden."""
-        if self._repository:
+        if self.repository:
             return self._listed("--cached", "--others", "--", literal(folder))
         found = []
         for parent, folders, names in os.walk(self.top / folder):
@@ -90,9 +90,9 @@ class Codebase:
         return list(dict.fromkeys(os.fsdecode(output).split("\0")[:-1]))
 
     def _git(self) -> Repository:
-        if not self._repository:
+        if not self.repository:
             raise InvalidInputError(f"{self.top} is not a git repository; name the files to check")
-        return self._repository
+        return self.repository
 
     def _changes(self, *sides: str) -> tuple[dict[str, Lines], list[Excerpt]]:
         """The added lines, and what a patch does not show: files that were moved, or that git takes for binary."""

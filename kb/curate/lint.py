@@ -122,9 +122,8 @@ class MemoryFile:
                 known_by = "id or path" if relation == "supersedes" else "id, path or name"
                 message = f"{relation}: no memory has the {known_by} {name!r:.200}"
                 line = self._wikilink_lines.get(name) if relation == "related" else None
-                yield Problem(
-                    self.entry.path, line or self._lines.get(relation, 1), "warning", "dangling-link", message
-                )
+                line = line or self._lines.get(relation, 1)
+                yield Problem(self.entry.path, line, "warning", "dangling-link", message)
 
     @cached_property
     def _wikilink_lines(self) -> dict[str, int]:

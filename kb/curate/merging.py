@@ -28,7 +28,7 @@ def merged_fields(kept: Memory, dropped: Memory, take_wording: bool) -> dict[str
         # No paths means everywhere.
         "paths": _united(kept.paths, dropped.paths) if dropped.paths and kept.paths else kept.paths,
         "metadata": dropped.metadata | kept.metadata,
-        "extra": kept.extra | {key: value for key, value in dropped.extra.items() if key not in kept.extra},
+        "extra": dropped.extra | kept.extra,
         "structured_data": kept.structured_data or (dropped.structured_data if kept.type == dropped.type else None),
     }
     fields |= {name: getattr(kept, name) or getattr(dropped, name) for name in _FILLED_IN}

@@ -54,7 +54,7 @@ def may_relate(one: str, other: str) -> bool:
     return any(5 * len(a & b) >= 3 * min(len(a), len(b)) for a, b in product(first, second))
 
 
-_sentence_roots = Memo(roots, lambda sentence: 500 + 20 * len(sentence))
+_sentence_roots = Memo(roots, lambda sentence: 500 + 20 * len(sentence), 3)
 
 
 class OverlapIndex(Generic[Key]):

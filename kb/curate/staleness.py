@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -17,7 +16,6 @@ from kb.errors import InvalidInputError, KbError
 from kb.model.globs import applies_to
 from kb.model.memory import Memory
 from kb.model.times import parse_time
-from kb.store.git import Repository
 
 _MOST_COMMITS = 20_000
 _SAME_MOMENT = 5
@@ -59,17 +57,17 @@ def expiry(memory: Memory, now: datetime) -> Iterator[Evidence]:
 class CodeHistory:
     """The repository's files, and what has happened to them since some time. A merged branch counts as one change."""
 
-    def __init__(self, top: Path, files: list[str], prefix: str, since: float) -> None:
-        self._top, self._prefix, self._since = top, prefix, since
-        self._repository = repository if (repository := Repository.at(top)) and repository.head() else None
-        self._files = [file for file in files if os.path.lexists(f"{top}/{file}")]
+    def __init__(self, code: Codebase, prefix: str, since: float) -> None:
+        self._code, self._top, self._prefix, self._since = code, code.top, prefix, since
+        self._repository = code.repository if code.repository and code.repository.head() else None
+        self._present = {file for file in code.listing() if os.path.lexists(f"{code.top}/{file}")}
         self._matched: dict[tuple[str, ...], bool] = {}
         self._texts: dict[str, str] = {}
 
     def evidence(self, memory: Memory, updated: float, is_committed: bool) -> Iterator[Evidence]:
         paths = tuple(memory.paths)
         if paths and paths not in self._matched:
-            self._matched[paths] = any(applies_to(paths, file) for file in self._files)
+            self._matched[paths] = any(applies_to(paths, file) for file in self._present)
         if paths and not self._matched[paths]:
             yield Evidence("no-match", f"its paths ({', '.join(paths)}) match no file")
         missing = missing_files(memory, self._top)
@@ -90,7 +88,7 @@ class CodeHistory:
     def _still_says(self, file: str, content: str) -> bool:
         """Import drops a list's markers, and may put a lead-in such as `Never:` before a rule."""
         if file in self._present and file not in self._texts:
-            excerpts = Codebase(self._top, self._top / self._prefix).files([file])
+            excerpts = self._code.files([file])
             with suppress(KbError):  # A link may lead out of the project.
                 self._texts[file] = "".join(f"{line}\n" for each in excerpts for line in _lines(each.text))
         text = self._texts.get(file, "")
@@ -120,13 +118,9 @@ class CodeHistory:
         return fitting[0] if len(fitting) == 1 and not (self._prefix and fitting[0].startswith(self._prefix)) else None
 
     @cached_property
-    def _present(self) -> set[str]:
-        return set(self._files)
-
-    @cached_property
     def _by_name(self) -> dict[str, set[str]]:
         by_name = defaultdict(set)
-        for path in (*self._files, *self._events, *self._uncommitted):
+        for path in (*self._present, *self._events, *self._uncommitted):
             by_name[path.rpartition("/")[2]].add(path)
         return by_name
 
@@ -147,9 +141,8 @@ class CodeHistory:
             *(f"--max-age={max(int(self._since) - _SAME_MOMENT, 0)}", f"--max-count={_MOST_COMMITS}"),
         )
         events = defaultdict(list)
-        for age, record in enumerate(
-            (b"\0" + self._repository.run("log", *options, "HEAD", "--")).split(b"\0\x01")[1:]
-        ):
+        log = b"\0" + self._repository.run("log", *options, "HEAD", "--")
+        for age, record in enumerate(log.split(b"\0\x01")[1:]):
             heading, *rest = record.decode(errors="backslashreplace").split("\0")
             commit, time, subject = heading.split(" ", 2)
             tokens = iter(rest)
