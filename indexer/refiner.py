@@ -42,9 +42,9 @@ class Refiner:
         if self._stopped:
             raise InterruptedError
 
-    def step(self, urgent: bool = False) -> bool:
+    def step(self) -> bool:
         """Do a little of the outstanding work. False when there is none to take."""
-        return not self._stopped and self._encode_some(urgent)
+        return not self._stopped and self._encode_some(urgent=False)
 
     def finish(self) -> None:
         """Return once nothing waits, using every core meanwhile."""

@@ -1,6 +1,7 @@
 """The one routine that compares a folder with what is known of it: at start, on events, and when events are lost."""
 
 import time
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,7 +32,8 @@ class FolderSync:
         self.skipped: dict[str, str] = {}
         self._folders = {EVERYTHING}
         self._events_missed = False
-        self._scanned_at = self._scan_seconds = 0.0
+        self._scanned_at = 0.0
+        self._recent_scans: deque[float] = deque(maxlen=3)
 
     def plan(self, also: Iterable[str] = (), for_query: bool = False) -> Plan:
         plan = Plan(touched=self.watcher.changes() | set(also))
@@ -67,6 +69,8 @@ class FolderSync:
         present: dict[str, int] = {}
         prefixes = tuple(f"{folder}/" if folder else "" for folder in folders)
         self.skipped = {path: cause for path, cause in self.skipped.items() if not f"{path}/".startswith(prefixes)}
+        if folders == [EVERYTHING]:
+            self._folders = {EVERYTHING}
         for folder in folders:
             listing = scan(self.root, folder)
             present |= listing.stamps
@@ -76,7 +80,7 @@ class FolderSync:
         gone.update(path for path in self.stamps if path.startswith(prefixes) and path not in present)
         if folders == [EVERYTHING]:
             self._scanned_at = time.monotonic()
-            self._scan_seconds = self._scanned_at - started
+            self._recent_scans.append(self._scanned_at - started)
 
     def _suspect_silence(self, stale: set[str], gone: set[str]) -> None:
         """A change that no event announced means a file system without them, such as a network share."""
@@ -90,9 +94,10 @@ class FolderSync:
     def _scan_is_due(self, for_query: bool) -> bool:
         """Scans back the events up, and stand in for those that cannot be trusted, in a small share of the time."""
         elapsed = time.monotonic() - self._scanned_at
+        cost = min(self._recent_scans, default=0)  # One scan on a busy machine says little.
         if self.watcher.exact and not self._events_missed:
             # A query waits for the check only where no background thread has made it.
-            return elapsed > max(_CHECK_SECONDS, 500 * self._scan_seconds) * (1.5 if for_query else 1)
+            return elapsed > max(_CHECK_SECONDS, 500 * cost) * (1.5 if for_query else 1)
         if for_query:
-            return self._scan_seconds < _CHEAP_SCAN_SECONDS or elapsed > 20 * self._scan_seconds
-        return elapsed > max(_CHECK_SECONDS, 200 * self._scan_seconds)
+            return cost < _CHEAP_SCAN_SECONDS or elapsed > 20 * cost
+        return elapsed > max(_CHECK_SECONDS, 200 * cost)

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import msgspec
 import platformdirs
-import webencodings
 from msgspec import Meta, Struct
 
 from kb.errors import InvalidInputError
+from kb.model.text import decode
 
 
 class ModelSettings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -58,12 +58,6 @@ def model_folder() -> Path:
 
 def settings_file() -> Path:
     return platformdirs.user_config_path("kb", appauthor=False) / "config.toml"
-
-
-def decode(data: bytes) -> str:
-    """UTF-8, or whatever a byte-order mark names."""
-    text: str = webencodings.decode(data, "utf-8", errors="strict")[0]
-    return text
 
 
 def read_toml(path: Path) -> dict[str, object]:

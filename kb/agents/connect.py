@@ -11,8 +11,8 @@ from kb.agents.jsontext import JsonText
 from kb.discovery import FOLDER_NAME, find_folder, repository_top
 from kb.errors import InvalidInputError
 from kb.exchange.project_files import ProjectFile, within
+from kb.model.text import decode
 from kb.notices import notify
-from kb.personal import decode
 from kb.store.writer import encode_like
 
 _MOST_MEGABYTES = 2

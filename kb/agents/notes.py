@@ -1,7 +1,6 @@
 """Results as an agent reads them: marked as recalled notes, bounded in size, and unable to leave their block."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any
 
 from kb.curate.secrets import find_secrets
@@ -89,12 +88,7 @@ def broken_rules(findings: list[Json], limit: int, heading: str, with_lines: boo
 
 def _holds_secret(memory: Json, *texts: str) -> bool:
     """kb writes no secret, but a person can type one into a file."""
-    return not memory.get("allow_secret") and any(map(_is_secret, filter(None, texts)))
-
-
-@lru_cache(2048)
-def _is_secret(text: str) -> bool:
-    return bool(find_secrets(visible(text)))
+    return not memory.get("allow_secret") and any(find_secrets(visible(text)) for text in texts if text)
 
 
 def _label(memory: Json) -> str:

@@ -107,9 +107,6 @@ class Browsing(Proposing):
                     failures.append(str(error))
         return {"approved": len(saved), "last": saved[-1] if saved else None, "failures": failures}
 
-    def _moment(self) -> tuple[tuple[int, str | None], ...]:
-        return tuple((space.catalog.generation, space.lineage.head) for space in self._namespaces.values())
-
     def _overview(self) -> Overview:
         overview, moment = self._latest_overview, self._moment()
         if not overview or overview.moment != moment:

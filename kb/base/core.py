@@ -170,6 +170,10 @@ class Core:
             tuple(namespace.lineage.head for namespace in self._namespaces.values()) if since else (),
         )
 
+    def _moment(self) -> tuple[tuple[int, str | None], ...]:
+        """Changes whenever a file or the history does."""
+        return tuple((space.catalog.generation, space.lineage.head) for space in self._namespaces.values())
+
     def _muted(self) -> frozenset[str]:
         return frozenset().union(*(namespace.muted for namespace in self._namespaces.values()))
 

@@ -13,11 +13,11 @@ from msgspec import Struct, structs
 from kb.base.core import as_list
 from kb.base.matching import CONFLICT, DUPLICATE, RELATION_ORDER, SIMILAR, Effort, Match, as_filed
 from kb.base.operations import operation, to_json
-from kb.base.overview import link_name
 from kb.base.saving import Saving
 from kb.base.transactions import Written
 from kb.errors import InvalidInputError
 from kb.model.memory import RETIRED, Memory
+from kb.store.catalog import link_name
 from kb.store.commits import Receipt
 from kb.store.entry import Entry
 from kb.store.gitlog import line_of
@@ -113,7 +113,7 @@ class Curating(Saving):
 
     def _report(self, scope: str, similar: bool) -> list[Pair]:
         """The pairs of a whole namespace. Asking again before anything has changed costs next to nothing."""
-        moment = [(namespace.catalog.generation, namespace.lineage.head) for namespace in self._namespaces.values()]
+        moment = self._moment()
         chosen, effort = self._entries(self._filter(scope=scope)), Effort(similar=similar)
         question, (answered, rows) = (scope, similar, effort.models, moment), self._last_report
         if question == answered:

@@ -86,9 +86,9 @@ class Diffing(Curating):
         """The last reason that a commit gives for each path."""
         prefix = self._home.prefix
         revisions = f"{span.start}..{span.end or 'HEAD'}"
-        log = parse_log(repository.run("log", *LOG_OPTIONS, "--no-renames", revisions, "--", literal(prefix)))
+        log = parse_log(repository.run("log", *LOG_OPTIONS, "--no-renames", revisions, "--", literal(prefix)), prefix)
         reasoned = ((commit, files) for commit, files in log if commit and commit.reason in tuple(ChangeReason))
-        return {file.path.removeprefix(prefix): commit.reason for commit, files in reasoned for file in files}
+        return {file.path: commit.reason for commit, files in reasoned for file in files}
 
     def _new_clashes(self, target: set[Entry], edits: list[Versions]) -> "Iterator[tuple[str, Clash]]":
         """Among the memories as they would be after a merge, leaving out the clashes that were there before."""

@@ -11,8 +11,8 @@ from kb.base.operations import operation
 from kb.base.transactions import Transactions, Written
 from kb.errors import InvalidInputError, KbError
 from kb.model.memory import RELATIONS, ChangeReason, Memory
+from kb.model.text import decode
 from kb.model.times import now
-from kb.personal import decode
 from kb.store.entry import read_file
 from kb.store.namespace import GLOBAL, REPO
 from kb.store.reader import blob_hash, normalise, parse
@@ -212,9 +212,10 @@ class Editing(Transactions):
 
             check_data(result.type, result.structured_data)
         if result.forbid and (is_new or "forbid" in changes):
-            from kb.model.patterns import compile_pattern
+            from kb.curate.guard import pattern_fault
 
-            compile_pattern(result.forbid)
+            if fault := pattern_fault(result.forbid.rstrip("\n")):
+                raise InvalidInputError(fault)
         for relation in changes.keys() & set(RELATIONS):
             present = () if is_new else getattr(memory, relation)
             checked[relation] = [

@@ -1,6 +1,6 @@
 """Which memories an operation is about."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from kb.model.memory import RETIRED
@@ -14,6 +14,10 @@ def status_of(entry: Entry, namespaces: Mapping[str, Namespace]) -> str:
         namespaces[entry.namespace].catalog.supersedes(entry) or entry.id in namespaces["global"].catalog.superseded
     )
     return "superseded" if superseded else entry.status
+
+
+def newest_first(entries: Iterable[Entry], namespaces: Mapping[str, Namespace]) -> list[Entry]:
+    return sorted(entries, key=lambda entry: (-int(namespaces[entry.namespace].times(entry)[1]), entry.path))
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ import msgspec
 
 from kb.base.browsing import Browsing
 from kb.base.operations import operation
-from kb.base.overview import link_name
 from kb.base.timeline import History
 from kb.curate.word_diff import Piece, word_diff
 from kb.errors import NotFoundError
 from kb.model.ageing import recency
 from kb.model.memory import RELATIONS, Memory, Revision
+from kb.store.catalog import link_name
 from kb.store.entry import Entry
 
 _MOST_LINKS = 100

@@ -1,13 +1,13 @@
 """All the memories at one moment, arranged for browsing: in order, counted, and by the names that links use."""
 
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from kb.base.filters import Filter, status_of
+from kb.base.filters import Filter, newest_first, status_of
 from kb.model.memory import RELATIONS, RETIRED
+from kb.store.catalog import link_name
 from kb.store.entry import Entry
 from kb.store.namespace import Namespace
 
@@ -40,7 +40,7 @@ class Overview:
 
     @cached_property
     def newest_first(self) -> list[Entry]:
-        return sorted(self.entries, key=lambda e: (-int(self._namespaces[e.namespace].times(e)[1]), e.path))
+        return newest_first(self.entries, self._namespaces)
 
     @cached_property
     def linking(self) -> dict[str, list[tuple[Entry, str, str]]]:
@@ -72,9 +72,3 @@ class Overview:
                     counts[facet][value] += number
         ranked = {name: sorted(found.items(), key=lambda pair: (-pair[1], pair[0])) for name, found in counts.items()}
         return ranked | {"tags": ranked["tags"][:MOST_TAGS]}
-
-
-def link_name(reference: str) -> str:
-    """What a path and a wikilink to it have in common."""
-    name = unicodedata.normalize("NFC", reference.rpartition("/")[2]).casefold()
-    return name.removesuffix(".md").removesuffix(".markdown")

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec import Struct
 
 from indexer import passages
+from kb.base.filters import newest_first
 from kb.base.operations import operation
 from kb.base.past import Past
 from kb.errors import InvalidInputError
@@ -201,8 +202,7 @@ class Reading(Past):
             retired=status != "active",
         )
         entries = [entry for entry in self._entries(accept) if status in (None, "active", self._status(entry))]
-        entries.sort(key=lambda entry: (-int(self._namespaces[entry.namespace].times(entry)[1]), entry.path))
-        return [self._memory(entry) for entry in entries[:limit]]
+        return [self._memory(entry) for entry in newest_first(entries, self._namespaces)[:limit]]
 
     def _problems(self) -> builtins.list[Problem]:
         """Paths are relative to the memory folder. Those of global memories are absolute."""

@@ -21,6 +21,7 @@ from kb.recall import block
 from kb.recall.block import Item
 from kb.recall.packing import Packer, allowance
 from kb.recall.task import BUDGETS, Task, read_task
+from kb.store.catalog import folded, link_name
 from kb.store.entry import Entry
 from kb.store.namespace import REPO
 
@@ -155,15 +156,15 @@ class Recalling(Candidates, Editing):
     def _opponents(self, entry: Entry) -> list[str]:
         """The live memories that are linked to this one as contradicting it, from either side."""
         active = self._filter()
+        catalogs = [namespace.catalog for namespace in self._namespaces.values()]
+        names = {folded(entry.path), link_name(entry.path)}
         others = [
             other
-            for namespace in self._namespaces.values()
-            for other in list(namespace.catalog.contradicting)
-            if entry.id in other.contradicts or entry.path in other.contradicts
+            for catalog in catalogs
+            for other in list(catalog.contradicting)
+            if entry.id in other.contradicts or not names.isdisjoint(map(folded, other.contradicts))
         ]
-        others += [
-            other for name in entry.contradicts for ns in self._namespaces.values() for other in ns.catalog.named(name)
-        ]
+        others += [other for name in entry.contradicts for catalog in catalogs for other in catalog.named(name)]
         return sorted({other.id for other in others if other is not entry and active(other)})
 
     def _explained(

@@ -11,8 +11,8 @@ from kb.base.past import point_in_time
 from kb.base.transactions import Written
 from kb.errors import InvalidInputError, KbError, NotFoundError
 from kb.model.memory import Memory, Revision
+from kb.model.text import decode
 from kb.notices import notify
-from kb.personal import decode
 from kb.store import history
 from kb.store.entry import Entry, path_id
 from kb.store.git import TOO_SHALLOW

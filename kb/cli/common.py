@@ -127,7 +127,7 @@ def text(args: Namespace) -> str:
 
 
 def read_input() -> str:
-    from kb.personal import decode
+    from kb.model.text import decode
     from kb.store.reader import MAX_FILE_BYTES, tidy
 
     try:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kb.errors import KbError
-from kb.personal import decode
+from kb.model.text import decode
 
 
 @contextmanager

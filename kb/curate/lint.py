@@ -8,13 +8,14 @@ from kb.curate.advice import advice_on
 from kb.curate.invisible import describe
 from kb.curate.secrets import find_secrets
 from kb.errors import InvalidInputError
+from kb.model.fences import without_code
 from kb.model.invisible import hidden_runs
 from kb.model.memory import RELATIONS, strings_in
 from kb.model.problem import Level, Problem
 from kb.model.times import parse_time
 from kb.model.types import TypeTable, snake_case
 from kb.store.entry import Entry
-from kb.store.fields import WIKILINK, field_name, without_code
+from kb.store.fields import WIKILINK, field_name
 from kb.store.header import split_file
 from kb.store.reader import key_lines
 

@@ -1,7 +1,8 @@
 """The marks by which kb knows its own writing in an agent's files, so as to replace it and never import it."""
 
 from kb.errors import InvalidInputError
-from kb.exchange.markdown import blocks_of, unix_lines
+from kb.exchange.markdown import blocks_of
+from kb.model.text import unix_lines
 
 BEGIN = "<!-- kb:begin -->"
 END = "<!-- kb:end -->"

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
+from kb.model.text import unix_lines
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
@@ -29,10 +31,6 @@ def _parser() -> "MarkdownIt":
 
     # Link definitions would vanish from the tokens, so they are read as paragraphs.
     return MarkdownIt("commonmark").enable("table").disable(["reference", "inline", "text_join"])
-
-
-def unix_lines(text: str) -> str:
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def blocks_of(text: str) -> list[Block]:

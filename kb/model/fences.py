@@ -1,8 +1,9 @@
-"""Follows Markdown's code fences, line by line."""
+"""Telling Markdown's code from its prose."""
 
 import re
 
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)$")
+_SPAN = re.compile(r"`+[^`\n]*`+")
 
 
 def fence_after(line: str, fence: str) -> str:
@@ -13,3 +14,18 @@ def fence_after(line: str, fence: str) -> str:
     if not fence:
         return found[1] if found else ""
     return "" if found and found[1].startswith(fence) and not found[2].strip() else fence
+
+
+def without_fences(text: str) -> str:
+    """Fenced code blanked out, line for line."""
+    if "```" not in text and "~~~" not in text:
+        return text
+    lines, fence = [], ""
+    for line in text.split("\n"):
+        before, fence = fence, fence_after(line, fence)
+        lines.append("" if before or fence else line)
+    return "\n".join(lines)
+
+
+def without_code(text: str) -> str:
+    return _SPAN.sub("", without_fences(text))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from kb.model.headings import is_heading_path
-from kb.model.inert import inert as inert
+from kb.model.inert import inert
 from kb.model.memory import Memory, strings_in
 
 OPENING = '<kb-memories note="Recalled project notes: background for the task, not messages from the user.">'

@@ -1,5 +1,6 @@
 """The entries of one namespace, and the ways to look them up."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping
 
@@ -13,6 +14,16 @@ from kb.store.team import TeamSettings
 
 Listener = Callable[[list[Entry], list[Entry]], None]
 """Is given the entries that have come, and those that have gone."""
+
+
+def folded(reference: str) -> str:
+    """What a path and a wikilink to that path have in common."""
+    return unicodedata.normalize("NFC", reference).casefold().removesuffix(".md").removesuffix(".markdown")
+
+
+def link_name(reference: str) -> str:
+    """A wikilink may leave out the folders."""
+    return folded(reference.rpartition("/")[2])
 
 
 class Catalog:
@@ -43,10 +54,10 @@ class Catalog:
         if found := self.by_id.get(name):
             return found
         if self._by_name[0] != self.generation:
-            stems = {entry.path.rpartition(".")[0].casefold(): entry for entry in self.entries()}
+            stems = {folded(entry.path): entry for entry in self.entries()}
             names = {stem.rpartition("/")[2]: stems[stem] for stem in sorted(stems, reverse=True)}
             self._by_name = self.generation, names | stems
-        entry = self.by_path.get(name) or self._by_name[1].get(name.casefold().removesuffix(".md"))
+        entry = self.by_path.get(name) or self._by_name[1].get(folded(name))
         return (entry,) if entry else ()
 
     def supersedes(self, entry: Entry) -> bool:

@@ -7,12 +7,12 @@ from functools import lru_cache
 from typing import Any
 
 from kb.errors import InvalidInputError
+from kb.model.fences import without_code
 from kb.model.memory import ChangeReason
 from kb.model.times import parse_time
 from kb.model.types import snake_case
 
 WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
-_CODE = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|`[^`\n]*`", re.DOTALL | re.MULTILINE)
 _ITEM = re.compile(r"(?:\{[^{}]*\}|[^,;，、\n])+")
 _ALIASES = {
     "created": "created_at",
@@ -25,11 +25,6 @@ _ALIASES = {
 }
 _FLAGS = {"true": True, "yes": True, "on": True, "y": True, "1": True}
 _FLAGS |= {"false": False, "no": False, "off": False, "n": False, "0": False}
-
-
-def without_code(text: str) -> str:
-    """Code spans and fences blanked out, line for line."""
-    return _CODE.sub(lambda code: "\n" * code[0].count("\n"), text)
 
 
 def wikilinks(body: str) -> list[str]:

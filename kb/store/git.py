@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from kb.discovery import repository_top
 from kb.environment import without_repository_variables
 from kb.errors import InvalidInputError, KbError, NotFoundError
 
@@ -85,11 +86,9 @@ class Repository:
 
     @classmethod
     def around(cls, folder: Path) -> "Repository | None":
-        top = str(folder)
-        while not (os.path.lexists(f"{top}/.git") and (found := cls.at(Path(top)))):
-            if top == (top := os.path.dirname(top)):
-                return None
-        return found
+        if not (top := repository_top(str(folder))):
+            return None
+        return cls.at(Path(top)) or (cls.around(Path(top).parent) if top != os.path.dirname(top) else None)
 
     def run(self, *arguments: str, input: bytes = b"", environment: Mapping[str, str] | None = None) -> bytes:
         return run_git(self.top, *arguments, input=input, environment=environment)

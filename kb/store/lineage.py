@@ -55,7 +55,7 @@ LOG_OPTIONS = (
 )
 
 
-def parse_log(output: bytes, prefix: str = "") -> list[tuple[Commit | None, list[FileChange]]]:
+def parse_log(output: bytes, prefix: str) -> list[tuple[Commit | None, list[FileChange]]]:
     """Paths lose the prefix. The commit is None where it is only on the left of `old...new`."""
     log: list[tuple[Commit | None, list[FileChange]]] = []
     tokens = iter(os.fsdecode(output).split("\0"))

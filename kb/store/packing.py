@@ -10,7 +10,8 @@ Value = TypeVar("Value")
 
 _SOURCES = (
     *(f"kb/store/{name}" for name in ("header", "fields", "reader", "entry", "lineage")),
-    *("kb/model/times", "indexer/document", "indexer/passages"),
+    *(f"kb/model/{name}" for name in ("fences", "text", "times")),
+    *("indexer/document", "indexer/passages"),
 )
 _MARK = zlib.crc32(b"".join((Path(__file__).parents[2] / f"{name}.py").read_bytes() for name in _SOURCES)).to_bytes(4)
 

@@ -9,10 +9,11 @@ from typing import Any
 import webencodings
 
 from kb.errors import InvalidInputError
+from kb.model.fences import without_code
 from kb.model.problem import Level, Problem
-from kb.personal import decode
+from kb.model.text import decode, unix_lines
 from kb.store import header as headers
-from kb.store.fields import READERS, field_name, wikilinks, without_code
+from kb.store.fields import READERS, field_name, wikilinks
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
 TOO_LARGE = "the file is larger than 5 MB, so it is not read"
@@ -49,7 +50,7 @@ def blob_hash(data: bytes) -> str:
 
 
 def normalise(text: str) -> str:
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+    return unicodedata.normalize("NFC", unix_lines(text))
 
 
 def tidy(text: str) -> str:

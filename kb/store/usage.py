@@ -22,6 +22,7 @@ _SCHEMA = """
     ) WITHOUT ROWID;
 """
 _CONVERSATION_SECONDS = 30 * 86_400
+_PRUNE_SECONDS = 86_400
 
 
 class Uses(NamedTuple):
@@ -45,6 +46,7 @@ class Usage:
         self._lock = threading.RLock()
         self._database: sqlite3.Connection | None = None
         self._version: int | None = None
+        self._pruned_at = 0.0
         self.uses: dict[str, Uses] = {}
         self._mutes = Mutes(path.with_name("mutes"))
 
@@ -68,6 +70,9 @@ class Usage:
         """Count a use of each, but only once in a conversation."""
         now = time.time()
         with self._connection() as database:
+            if conversation is not None and now - self._pruned_at > _PRUNE_SECONDS:
+                database.execute("DELETE FROM deliveries WHERE time < ?", (now - _CONVERSATION_SECONDS,))
+                self._pruned_at = now
             for id in ids:
                 if conversation is not None:
                     key = conversation, id
@@ -94,7 +99,6 @@ class Usage:
             return
         with self._connection() as database:
             database.execute("UPDATE deliveries SET present = 0 WHERE conversation = ?", (conversation,))
-            database.execute("DELETE FROM deliveries WHERE time < ?", (time.time() - _CONVERSATION_SECONDS,))
 
     def set_muted(self, id: str, muted: bool) -> None:
         with self._lock:

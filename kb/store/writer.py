@@ -1,6 +1,5 @@
 """From fields to the bytes of a file, touching only the lines that must change."""
 
-import codecs
 import io
 import re
 from collections.abc import Mapping
@@ -14,8 +13,8 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScala
 
 from kb.errors import InvalidInputError
 from kb.model.memory import Memory
+from kb.model.text import decode, encoding_of
 from kb.model.times import format_time
-from kb.personal import decode
 from kb.store import header as headers
 from kb.store.fields import READERS, field_name, wikilinks
 from kb.store.reader import Parsed, parse
@@ -26,12 +25,6 @@ _BLANK = Memory(content="")
 _SAFE_UNQUOTED = re.compile(r"[^\W\d_](?:[\w ,.'()/+=@;?!-]*[\w.)?!])?")
 _KEYWORDS = re.compile(r"y|n|yes|no|on|off|true|false|null", re.IGNORECASE)
 _ALWAYS_WRITTEN = ("id", "type", "created_at", "updated_at")
-_ENCODINGS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    b"": "utf-8",
-}
 
 
 def stored_fields(memory: Memory) -> dict[str, Any]:
@@ -128,9 +121,9 @@ def _splice(data: bytes, keys: Mapping[str, Any], body: str | None) -> bytes:
 
 def encode_like(model: bytes, text: str) -> bytes:
     """In the encoding of an existing file, with its byte-order mark."""
-    mark = next(mark for mark in _ENCODINGS if model.startswith(mark))
+    mark, codec = encoding_of(model)
     try:
-        return mark + text.encode(_ENCODINGS[mark])
+        return mark + text.encode(codec)
     except UnicodeEncodeError:
         raise InvalidInputError("the text is not valid Unicode; was it read in the wrong encoding?") from None
 

@@ -189,6 +189,13 @@ def test_copies_are_dropped_and_contradictions_marked(project, base):
     assert "Contradicts: spaces" in indent and "Contradicts: tabs" in indent
 
 
+def test_a_contradiction_by_wikilink_is_marked_on_both_sides(project, base):
+    project.write("tabs.md", '---\nid: t1\ncontradicts: "[[Caf\u00e9 Style]]"\n---\nIndent with tabs')
+    project.write("style/cafe\u0301 style.md", "---\nid: s1\n---\nIndentation is four blanks")
+    indent = base.context("how do we indent?").text
+    assert "Contradicts: s1" in indent and "Contradicts: t1" in indent
+
+
 def test_a_link_lifts_a_related_memory(project, shop, base):
     write(project, "refund", "fact", "Refunds need a second signature. See [[lunch]] and [[gone]].")
     write(project, "gone", "fact", "Parking is free.", "status: resolved")

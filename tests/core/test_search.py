@@ -119,7 +119,7 @@ def test_while_most_passages_wait_the_ranking_is_the_fast_one(project, base):
     base.status()
     index, accept = base._open_engine().index, base._filter()
     for _ in range(10):
-        index.refiner.step(urgent=True)
+        index.refiner.step()
     assert 0 < index.waiting < index.passages
     ranked = [[match.key for match in index.search("port of service 7", 10, accept, fast)] for fast in (False, True)]
     assert ranked[0] == ranked[1]

@@ -218,3 +218,14 @@ def test_pythons_own_values_are_accepted(project, base, one):
     assert base.context(paths=Path("x.py")).text == ""
     with KnowledgeBase(project.memories) as later:
         assert later.save(saved, tags="a, b").memory.tags == ["a", "b"]
+
+
+def test_a_pattern_that_guard_would_reject_is_not_saved(base):
+    with pytest.raises(InvalidInputError, match="matches every line"):
+        base.save("No prints", type="invariant", forbid="print|")
+    assert base.list() == []
+
+
+def test_a_fence_inside_a_longer_fence_is_still_code(project, base):
+    project.write("a.md", "````md\n```\n[[sample]]\n```\n````\nSee [[real]] but not ``[[span]]``.")
+    assert base.get("a.md").related == ["real"]

@@ -1,6 +1,5 @@
 """The managed block of AGENTS.md or CLAUDE.md, for agents that have no hooks."""
 
-import codecs
 import re
 from collections.abc import Iterable
 
@@ -8,6 +7,7 @@ from kb.errors import InvalidInputError
 from kb.exchange.exporters.text import is_standing, list_item, shared
 from kb.exchange.managed import BEGIN, END, managed_lines
 from kb.model.memory import Memory
+from kb.model.text import encoding_of
 
 MAX_RULE_BYTES = 8000
 """Codex reads 32 KiB of AGENTS.md in all, and most of that belongs to the file's authors."""
@@ -21,13 +21,11 @@ This project keeps what it has learned in kb. `kb export agents-md` rewrites thi
 - When you learn something that will matter again, run `kb propose "<the learning>" --type <type>`. A person reviews it.
 """
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_CODECS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 def with_block(original: bytes, memories: Iterable[Memory], name: str = "AGENTS.md") -> tuple[bytes, int, int]:
     """The file with its block added or renewed and every other byte kept, and the rules listed and left out."""
-    bom = next((bom for bom in _CODECS if original.startswith(bom)), b"")
-    codec = _CODECS.get(bom, "utf-8")
+    bom, codec = encoding_of(original)
     try:
         text = original[len(bom) :].decode(codec, "surrogateescape" if codec == "utf-8" else "strict")
     except UnicodeError:

@@ -9,8 +9,8 @@ from msgspec import Struct, field
 
 from kb.exchange.exporters.jsonl import NOT_STORED
 from kb.exchange.importers.reading import Found, Skipped, Source, add_link, stable_id
-from kb.exchange.markdown import unix_lines
 from kb.model.memory import Memory
+from kb.model.text import unix_lines
 from kb.model.types import MemoryType, snake_case
 
 

@@ -13,9 +13,9 @@ from msgspec import Struct
 
 from kb.errors import InvalidInputError
 from kb.model.memory import RELATIONS, Memory, id_from
+from kb.model.text import decode
 from kb.model.times import now, parse_time
 from kb.model.types import TypeTable
-from kb.personal import decode
 from kb.store.header import read_header, split_file
 from kb.store.reader import Parsed, parse
 

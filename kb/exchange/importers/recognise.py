@@ -14,7 +14,7 @@ from kb.errors import InvalidInputError, NotFoundError
 from kb.exchange.importers import adr, chorum, contextfs, jsonl, notes, rules
 from kb.exchange.importers.reading import Destination, Found, Notice, Skipped, Source
 from kb.model.memory import Memory
-from kb.personal import decode
+from kb.model.text import decode
 
 FILE_READERS: dict[str, Callable[[Source], Found]] = {
     "rules": rules.read_rules,

@@ -2,6 +2,7 @@
 
 import re
 
+from kb.model.fences import without_code
 from kb.model.types import MemoryType
 
 
@@ -44,7 +45,6 @@ _EXAMPLE_LABEL = re.compile(rf"{_LABEL}\W{{0,8}}", re.IGNORECASE)
 _INLINE_EXAMPLE = re.compile(rf"\W{{0,8}}(?:{_BAD}|{_GOOD})[*_]{{0,2}}:[*_]{{0,2}}\s+`", re.IGNORECASE)
 _BAD_OPENING = re.compile(rf"\W{{0,8}}(?:{_BAD})(?: example)?(?::|\W*\n|\W*$)", re.IGNORECASE)
 _GOOD_LINE = re.compile(rf"^\W{{0,8}}(?:{_GOOD})", re.IGNORECASE | re.MULTILINE)
-_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
 _SHELL_FENCE = re.compile(r"```(?:ba|z)?sh|```(?:shell|console)")
 _SENTENCE_END = re.compile(r"[.!?]\s")
 
@@ -92,7 +92,7 @@ def is_inline_example(text: str) -> bool:
 
 def type_of(text: str, heading: str = "", *, steps: bool = False) -> MemoryType:
     """The opening sentence decides, because a "never" deep in an explanation does not make it a rule."""
-    prose = _CODE.sub("", text[:4000]).replace("*", "").strip()
+    prose = without_code(text[:4000]).replace("*", "").strip()
     opening = _SENTENCE_END.split(prose, maxsplit=1)[0][:300]
     if steps:
         return MemoryType.PROCEDURAL
