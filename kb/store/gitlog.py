@@ -47,7 +47,7 @@ class GitLog:
             return self._lineage
 
     def _read(self) -> Lineage:
-        known = self._lineage or _LINEAGES.unpack(self._cache.get("lineage", [b""]).get(b"")) or Lineage()
+        known = self._lineage or self._cached()
         started = time.monotonic()
         try:
             lineage = self._advance(known, self.repository.head())
@@ -56,11 +56,12 @@ class GitLog:
         # Cache it only if that will save more time than writing it out takes.
         if time.monotonic() - started > 0.03 + 2e-6 * len(lineage.lines):
             self._cache.put("lineage", {b"": _LINEAGES.pack(lineage)})
-        if lineage is not self._lineage:
-            self._share_texts(lineage)
         return lineage
 
-    def _share_texts(self, lineage: Lineage) -> None:
+    def _cached(self) -> Lineage:
+        return self._sharing(_LINEAGES.unpack(self._cache.get("lineage", [b""]).get(b"")) or Lineage())
+
+    def _sharing(self, lineage: Lineage) -> Lineage:
         """Use the catalog's copy of each path, hash and id, which more than halves a lineage's size."""
         by_path, by_id = self._catalog.by_path.get, self._catalog.by_id.get
         for line in lineage.lines:
@@ -69,9 +70,13 @@ class GitLog:
                 line[-1] = Step(step.commit, entry.path, entry.version, facts_of(entry), step.edited, step.deleted)
         lineage.at_path = {(e.path if (e := by_path(path)) else path): n for path, n in lineage.at_path.items()}
         lineage.by_id = {(held[0].id if (held := by_id(id)) else id): n for id, n in lineage.by_id.items()}
+        return lineage
 
     def as_of(self, commit: str) -> Lineage:
-        return self._advance(Lineage(), commit)
+        present = self.current()
+        with self._lock:
+            copy = present.without(())
+        return self._advance(copy or Lineage(), commit)
 
     def moves(self, head: str = "HEAD") -> Iterator[tuple[str, str]]:
         """The commits that moved the folder itself, the latest first, each with its prefix before."""
@@ -87,9 +92,8 @@ class GitLog:
             return Lineage()
         if lineage.head == head and lineage.shallow == shallow:
             return lineage
-        log = self._log_since(lineage.head, head) if lineage.head and lineage.shallow == shallow else None
-        if log is None:
-            lineage, log = Lineage(shallow=shallow), self._whole_log(head)
+        start = self._common_start(lineage, head) if lineage.head and lineage.shallow == shallow else None
+        lineage, log = start or (Lineage(shallow=shallow), self._whole_log(head))
         log = [(commit, list(filter(_is_memory, changes))) for commit, changes in log]
         facts = self._facts(change for _, changes in log for change in changes)
         for commit, changes in log:
@@ -97,16 +101,22 @@ class GitLog:
                 true_changes = list(self._without_false_renames(changes, facts))
                 lineage.add(commit, true_changes, facts, partial(path_id, self._catalog.namespace))
         lineage.head = head
-        return lineage
+        return lineage if start else self._sharing(lineage)
 
-    def _log_since(self, old: str, head: str) -> Log | None:
-        """None if what is known cannot simply be extended."""
+    def _common_start(self, lineage: Lineage, head: str) -> tuple[Lineage, Log] | None:
+        """As much of what is known as holds for the new head, and the log from there."""
         try:
-            log = self._log(f"{old}...{head}", self.prefix)
+            log = self._log(f"{lineage.head}...{head}", self.prefix)
         except GitError:
             return None  # The old head has been pruned.
-        has_arrived = any(c.path == SETTINGS_NAME and c.status == "A" for _, changes in log for c in changes)
-        return None if has_arrived or any(commit is None for commit, _ in log) else log
+        if any(c.path == SETTINGS_NAME and c.status == "A" for _, changes in log for c in changes):
+            return None  # The folder may have moved.
+        if all(commit for commit, _ in log):
+            return lineage, log
+        left = self.repository.text("rev-list", "--parents", f"{head}..{lineage.head}").splitlines()
+        # A merge may have hidden commits that the new head shows.
+        earlier = None if any(row.count(" ") > 1 for row in left) else lineage.without({r.split()[0] for r in left})
+        return (earlier, [(commit, changes) for commit, changes in log if commit]) if earlier else None
 
     def _whole_log(self, head: str) -> Log:
         log: Log = []

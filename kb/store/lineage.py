@@ -1,7 +1,7 @@
 """Sorting the changes in git's log into one line of descent for each memory."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -10,6 +10,8 @@ from msgspec import Struct
 
 from kb.model.times import parse_time
 from kb.store.commits import REASON_TRAILER, TIME_TRAILER
+
+_MOST_UNDONE = 200
 
 
 class Commit(Struct, frozen=True, array_like=True, gc=False):
@@ -90,6 +92,14 @@ def alike(old_body: str, new_body: str) -> bool:
     return SequenceMatcher(None, old_body.split()[:500], new_body.split()[:500]).ratio() >= 0.5
 
 
+class Before(Struct, array_like=True):
+    """What a commit replaced in a lineage."""
+
+    lines: int
+    at_path: dict[str, int | None] = {}
+    by_id: dict[str, int | None] = {}
+
+
 class Lineage(Struct):
     head: str | None = None
     shallow: list[str] = []
@@ -98,11 +108,31 @@ class Lineage(Struct):
     at_path: dict[str, int] = {}
     """The line that last used each path."""
     by_id: dict[str, int] = {}
+    befores: list[Before] = []
+    """Of the last few commits, so that a switch of branch need not read the whole history again."""
+
+    def without(self, hashes: Container[str]) -> "Lineage | None":
+        """A copy, as it was before these commits. None unless they are the last few."""
+        count = sum(commit.hash in hashes for commit in self.commits)
+        kept = len(self.commits) - count
+        if count > len(self.befores) or any(commit.hash in hashes for commit in self.commits[:kept]):
+            return None
+        befores = self.befores[: len(self.befores) - count]
+        at_path, by_id = dict(self.at_path), dict(self.by_id)
+        for before in reversed(self.befores[len(befores) :]):
+            _put_back(at_path, before.at_path)
+            _put_back(by_id, before.by_id)
+        lines = self.lines[: self.befores[-count].lines if count else None]
+        lines = [[step for step in line if step.commit < kept] for line in lines]
+        return Lineage(self.head, self.shallow, self.commits[:kept], lines, at_path, by_id, befores)
 
     def add(
         self, commit: Commit, changes: list[FileChange], facts: dict[str, Facts], bare_id: Callable[[str], str]
     ) -> None:
         """Every rename in `changes` must be a true one: of the same memory."""
+        before = Before(len(self.lines))
+        if self.commits:  # The first, which may hold every file, is never undone.
+            self.befores = [*self.befores[1 - _MOST_UNDONE :], before]
         self.commits.append(commit)
         earlier = [self.at_path.get(change.old_path) for change in changes]
         ordered = sorted(zip(changes, earlier, strict=True), key=lambda pair: pair[0].status != "D")
@@ -120,10 +150,12 @@ class Lineage(Struct):
             same = next((step for step in reversed(line) if step.blob == change.old_blob), line[-1] if line else None)
             edited = None if not same else same.edited if same.facts.body_hash == new.body_hash else commit.time
             line.append(Step(len(self.commits) - 1, change.path, change.blob, new, edited))
+            before.at_path.setdefault(change.path, self.at_path.get(change.path))
             self.at_path[change.path] = number
             name = new.id or bare_id(change.path)
             holder = self.by_id.get(name)
             if holder is None or not new.id or self.lines[holder][-1].deleted:
+                before.by_id.setdefault(name, holder)
                 self.by_id[name] = number
 
     def _line_for(self, change: FileChange, new: Facts, previous: int | None, bare_id: str) -> int:
@@ -146,3 +178,11 @@ class Lineage(Struct):
     def _end(self, number: int | None, path: str) -> None:
         if number is not None and (last := self.lines[number][-1]).path == path and not last.deleted:
             self.lines[number].append(Step(len(self.commits) - 1, path, last.blob, last.facts, last.edited, True))
+
+
+def _put_back(numbers: dict[str, int], earlier: dict[str, int | None]) -> None:
+    for name, number in earlier.items():
+        if number is None:
+            del numbers[name]
+        else:
+            numbers[name] = number

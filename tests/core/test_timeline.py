@@ -1,6 +1,7 @@
 """History in git, the typed views of it, and questions about the past."""
 
 import os
+import random
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta
@@ -8,9 +9,11 @@ from pathlib import Path
 
 import pytest
 from conftest import Project
+from msgspec import structs
 
 import kb
 from kb import ChangeReason, DecisionData, FactData, InvalidInputError, KnowledgeBase, Memory, NotFoundError
+from kb.store.lineage import Lineage
 
 
 def note(id, text):
@@ -89,6 +92,33 @@ def test_history_joins_branches_and_keeps_the_reason_of_a_squash(project, base):
     history = base.history("a1")
     assert [(r.content, r.reason) for r in history[:2]] == [("One.", None), ("Two.", "correction")]
     assert history[-1].content == "Three." and history[-1].commit and not any(r.reason for r in history[2:])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_history_that_follows_branch_switches_equals_one_read_afresh(project, base, seed):
+    chance, commits = random.Random(seed), [project.git("rev-parse", "HEAD")]
+    for step in range(30):
+        if chance.random() < 0.4:
+            project.git("checkout", "-q", chance.choice(commits))
+        else:
+            files = sorted(project.memories.glob("*.md"))
+            action, name = chance.choice(["write", "write", "move", "copy", "remove"]), f"{chance.randrange(5)}.md"
+            if action == "write" or not files:
+                project.write(name, chance.choice(["", f"---\nid: m{chance.randrange(3)}\n---\n"]) + f"Step {step}")
+            elif action == "remove":
+                chance.choice(files).unlink()
+            else:
+                data = (source := chance.choice(files)).read_bytes()
+                source.unlink() if action == "move" else None
+                project.write(name, data)
+            project.git("add", "-A")
+            project.git("commit", "-qm", f"Step {step}", "--allow-empty")
+            commits.append(project.git("rev-parse", "HEAD"))
+        base.list()
+        home = base._home
+        followed, fresh = home.lineage, home.log._advance(Lineage(), home.lineage.head)
+        assert structs.replace(followed, befores=[]) == structs.replace(fresh, befores=[])
+        assert home.log.as_of(commits[-1]).lines == home.log._advance(Lineage(), commits[-1]).lines
 
 
 def test_a_shallow_clone_says_so_and_keeps_the_headers_dates(project, tmp_path):
