@@ -206,12 +206,15 @@ class Sleeper:
         for descriptor in (self._ear.fileno(), *descriptors):
             self._selector.register(descriptor, selectors.EVENT_READ)
 
-    def sleep(self, seconds: float) -> None:
-        for ready, _ in self._selector.select(seconds):
+    def sleep(self, seconds: float) -> bool:
+        """Whether the time ran out."""
+        woken = self._selector.select(seconds)
+        for ready, _ in woken:
             if ready.fd == self._ear.fileno():
                 self._ear.recv(1 << 16)
             else:
                 time.sleep(0.002)  # A save is several events, and the first finds the file empty.
+        return not woken
 
     def wake(self) -> None:
         with suppress(OSError):

@@ -45,7 +45,7 @@ class Engine:
 
     def update(self, added: Sequence[Entry], removed: Iterable[Entry]) -> None:
         self.index.update(added, removed)
-        self._worked += len(added)
+        self._worked += len(added) + 1
         self.wake()
 
     def wake(self) -> None:
@@ -109,10 +109,9 @@ class Engine:
                 if self.index.refiner.step():
                     self._worked += 1
                     continue
-                if self._worked >= _WORK_BEFORE_TRIM:
+                if self._worked >= _WORK_BEFORE_TRIM or (self._sleeper.sleep(1) and self._worked):
                     self._worked = 0
                     trim_heap()
-                self._sleeper.sleep(1)
             except Exception:
                 logging.getLogger("kb").exception("indexing in the background failed")
                 self._sleeper.sleep(5)
