@@ -1,5 +1,7 @@
 """The names that `from kb import ...` offers."""
 
+from typing import TYPE_CHECKING
+
 from kb.base.curating import Deduplication, Pair
 from kb.base.knowledge_base import KnowledgeBase
 from kb.base.matching import Match
@@ -12,18 +14,30 @@ from kb.errors import ChangedError, InvalidInputError, KbError, NotFoundError, S
 from kb.model.memory import ChangeReason, Memory, Revision
 from kb.model.problem import Problem
 from kb.model.proposal import Proposal
-from kb.model.typed import (
-    CodeData,
-    DecisionData,
-    EpisodicData,
-    ErrorData,
-    FactData,
-    ProceduralData,
-    TypedData,
-    UserData,
-)
 from kb.model.types import MemoryType, TypeSpec
-from kb.model.versions import Mem, Timeline, Version, VersionedMem
+
+if TYPE_CHECKING:
+    from kb.model.typed import (
+        CodeData,
+        DecisionData,
+        EpisodicData,
+        ErrorData,
+        FactData,
+        ProceduralData,
+        TypedData,
+        UserData,
+    )
+    from kb.model.versions import Mem, Timeline, Version, VersionedMem
+else:
+
+    def __getattr__(name):
+        """The typed views wait until they are wanted, because pydantic is slow to import."""
+        if name not in __all__:
+            raise AttributeError(f"module 'kb' has no attribute {name!r}")
+        from kb.model import typed, versions
+
+        return getattr(typed if name.endswith("Data") else versions, name)
+
 
 __all__ = [
     "ChangeReason",
