@@ -37,7 +37,7 @@ class Encoder:
     def encode_text(self, text: str) -> Floats:
         """A unit vector. One text a call: a quantized model's output shifts with the rest of its batch."""
         ids = np.array([self.tokenizer.encode(text[:_MAX_CHARACTERS]).ids], dtype=np.int64)
-        return unit(self.token_states(ids)[0].mean(axis=0))
+        return unit(self.token_states(ids)[0].sum(axis=0))
 
     def reads(self, text: str) -> bool:
         """False for a script that an English vocabulary only spells out, in which all texts then look alike."""

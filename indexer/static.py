@@ -32,7 +32,12 @@ def quantize(vectors: NDArray[Any]) -> Bytes:
 
 def cosines(left: Bytes, right: Bytes) -> Floats:
     """A row for each left vector and a column for each right one."""
-    return 1 - np.asarray(numkong.cdist(left, right, metric="angular"), dtype=np.float32)
+    if len(left) == 1:
+        return 1 - np.asarray(numkong.cdist(left, right, metric="angular"), dtype=np.float32)
+    # Packing pays for itself six times over with a dozen rows.
+    found: Floats = 1 - np.asarray(numkong.angulars_packed(left, numkong.dots_pack(right)), dtype=np.float32)
+    found[np.isnan(found)] = 0  # Of a zero vector.
+    return found
 
 
 class StaticModel:
