@@ -60,7 +60,7 @@ def write_graph(path: Path, matrix: VectorFile, pause: Callable[[], None]) -> No
     graph = _usearch()(ndim=rows.shape[1], metric="cos", dtype="i8")
     for start in range(0, len(slots), _BATCH):
         pause()
-        graph.add(slots[start : start + _BATCH], rows[start : start + _BATCH], threads=1)
+        graph.add(slots[start : start + _BATCH], rows[start : start + _BATCH], threads=1, copy=False)
     graph.save(str(path))
     del graph
     if zlib.crc32(VectorFile(path, slots).rows.data) != zlib.crc32(rows.data):

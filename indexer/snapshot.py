@@ -2,9 +2,9 @@
 
 import os
 import shutil
+import time
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +19,15 @@ from indexer.embeddings import Embeddings
 from indexer.graph import VectorFile, write_graph
 from indexer.heap import trim_heap
 from indexer.store import VACANT, PassageStore
+from indexer.vectors import VectorIndex
 
 LARGE_STORE = 20_000
 """In passages. Below this, building the indexes takes a second or two, and exact search under a millisecond."""
 
 _BUCKET = "snapshot"
+_TABLES, _GRAPH = "tables.npz", ".usearch"
 _STALE_SHARE = 0.2
+_RETRY_SECONDS = 600
 _BATCH = 2000
 
 
@@ -33,98 +36,125 @@ class Manifest(msgspec.Struct):
     made_with: str
     mean_length: int
     checksums: dict[str, int]
+    """By file. A tier's vectors are in `<tier>` until `<tier>.usearch` replaces that."""
 
 
 class Snapshots:
-    """A snapshot is never changed, so any number of processes can share it."""
+    """No file of a snapshot is ever changed, so any number of processes can share it."""
 
     def __init__(self, store: PassageStore[Any], cache: Cache, folder: Path) -> None:
         self._store, self._cache, self._folder = store, cache, folder
         self._key = os.fsencode(folder.parent.name)
-        self._wants_graphs = True
+        self._own: Manifest | None = None
+        self._retry_at = 0.0
 
     @property
     def due(self) -> bool:
-        store = self._store
-        if not store.embeddings or len(store.slot_of) <= LARGE_STORE:
+        embeddings = self._store.embeddings
+        if not embeddings or len(self._store.slot_of) <= LARGE_STORE or time.monotonic() < self._retry_at:
             return False
-        return store.changes > _STALE_SHARE * len(store.slot_of) or (
-            self._wants_graphs and not store.embeddings.waiting
-        )
+        return self._is_stale(embeddings) or bool(_lacking_graphs(embeddings))
 
     def load(self) -> None:
         """Fill an empty store from the latest snapshot, if there is one and it is whole."""
-        store, embeddings = self._store, self._store.embeddings
-        data = self._cache.get(_BUCKET, [self._key]).get(self._key)
-        if not embeddings or not data:
+        store, embeddings, manifest = self._store, self._store.embeddings, self._latest()
+        if not embeddings or not manifest or manifest.made_with != _made_with(embeddings):
             return
+        folder = self._folder / manifest.name
         try:
-            manifest = msgspec.json.decode(data, type=Manifest)
-            folder = self._folder / manifest.name
-            if manifest.made_with != _made_with(embeddings) or manifest.checksums != _checksums(folder):
+            if any(_checksum(folder / name) != checksum for name, checksum in manifest.checksums.items()):
                 return
-            with np.load(folder / "tables.npz") as file:
+            with np.load(folder / _TABLES) as file:
                 tables = dict(file)
-            ending = ".usearch" if "refined.usearch" in manifest.checksums else ""
-            files = {name: VectorFile(folder / (name + ending), tables[f"{name} slots"]) for name in embeddings.tiers}
+            names = {tier: tier if tier in manifest.checksums else tier + _GRAPH for tier in embeddings.tiers}
+            files = {tier: VectorFile(folder / name, tables[f"{tier} slots"]) for tier, name in names.items()}
             store.use_keyword_base(folder / "keywords", manifest.mean_length)
         except (OSError, ValueError):
             return
-        packed = tables["hashes"].tobytes()
+        self._own, packed = manifest, tables["hashes"].tobytes()
         store.expect([packed[start : start + HASH_BYTES] for start in range(0, len(packed), HASH_BYTES)])
         embeddings.reserve(len(store.hashes))
         embeddings.tokens.restore(tables)
-        for name, index in embeddings.tiers.items():
-            index.restore(files[name], tables[f"{name} total"])
-        self._wants_graphs = not files["refined"].has_graph
+        for tier, index in embeddings.tiers.items():
+            index.restore(files[tier], tables[f"{tier} total"])
         present = embeddings.refined.present[: len(store.hashes)]
         unrefined = [slot for slot in np.flatnonzero(~present).tolist() if store.hashes[slot] != VACANT]
         for start in range(0, len(unrefined), _BATCH):
             embeddings.recall({slot: store.hashes[slot] for slot in unrefined[start : start + _BATCH]})
 
     def save(self, pause: Callable[[], None]) -> None:
-        """`pause` is called often: it may wait, or raise to give up. Failure costs only the next start's time."""
-        folder = self._folder / os.urandom(8).hex()
-        self._wants_graphs = bool(self._store.embeddings and self._store.embeddings.waiting)
-        self._store.changes = 0  # If this fails, the next try waits for as many changes again.
-        with suppress(OSError, ValueError, RuntimeError):
+        """`pause` is called often: it may wait, or raise to give up. Failure costs only time."""
+        embeddings = self._store.embeddings
+        assert embeddings
+        try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             with FileLock(self._folder / "lock", timeout=0):
                 try:
-                    self._write(folder, pause)
-                    discarded = [other for other in self._folder.iterdir() if other.is_dir() and other != folder]
-                except BaseException:
-                    shutil.rmtree(folder, ignore_errors=True)
-                    raise
-                for other in discarded:
-                    shutil.rmtree(other, ignore_errors=True)
+                    if not self._own or self._own != self._latest() or self._is_stale(embeddings):
+                        self._write(embeddings, pause)
+                    for tier in _lacking_graphs(embeddings):
+                        self._add_graph(tier, embeddings.tiers[tier], pause)
+                finally:
+                    self._discard_all_but(self._latest() or self._own)
+        except (OSError, ValueError, RuntimeError):
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
 
-    def _write(self, folder: Path, pause: Callable[[], None]) -> None:
+    def _is_stale(self, embeddings: Embeddings) -> bool:
+        newly_refined = 0 if embeddings.waiting else embeddings.refined.loose
+        return not self._own or max(self._store.changes, newly_refined) > _STALE_SHARE * len(self._store.slot_of)
+
+    def _latest(self) -> Manifest | None:
+        data = self._cache.get(_BUCKET, [self._key]).get(self._key)
+        try:
+            return msgspec.json.decode(data, type=Manifest) if data else None
+        except msgspec.DecodeError:
+            return None
+
+    def _publish(self, manifest: Manifest) -> None:
+        self._own = manifest
+        self._cache.put(_BUCKET, {self._key: msgspec.json.encode(manifest)})
+
+    def _write(self, embeddings: Embeddings, pause: Callable[[], None]) -> None:
         """Each file stands in for what was in RAM as soon as it is written, which keeps the peak low."""
-        store, embeddings = self._store, self._store.embeddings
-        assert embeddings
+        store, folder, self._own = self._store, self._folder / os.urandom(8).hex(), None
         folder.mkdir()
         with store.lock:
-            store.changes, self._wants_graphs = 0, bool(embeddings.waiting)
+            store.changes = 0
             hashes, owners = list(store.hashes), list(store.first_owners)
             tables = embeddings.tokens.dump() | {"hashes": np.frombuffer(b"".join(hashes), dtype=np.uint8)}
-            files = {name: index.write(folder / name) for name, index in embeddings.tiers.items()}
-            for name, index in embeddings.tiers.items():
-                tables |= {f"{name} slots": files[name].slots, f"{name} total": index.total.copy()}
-        np.savez(folder / "tables.npz", allow_pickle=False, **tables)
+            for tier, index in embeddings.tiers.items():
+                tables |= {f"{tier} slots": index.write(folder / tier).slots, f"{tier} total": index.total.copy()}
+        np.savez(folder / _TABLES, allow_pickle=False, **tables)
         del tables
         mean_length = keywords.build_base(folder / "keywords", _texts(hashes, owners, pause))
+        files = (path for path in folder.rglob("[!.]*") if path.is_file())
+        checksums = {path.relative_to(folder).as_posix(): _checksum(path) for path in files}
+        self._publish(Manifest(folder.name, _made_with(embeddings), mean_length, checksums))
         with store.lock:
             if not store.changes:
                 store.use_keyword_base(folder / "keywords", mean_length)
         trim_heap()
-        for name, index in () if self._wants_graphs else embeddings.tiers.items():
-            write_graph(folder / f"{name}.usearch", files[name], pause)
-            with store.lock:
-                index.adopt(VectorFile(folder / f"{name}.usearch", files.pop(name).slots))
-            (folder / name).unlink()
-        manifest = Manifest(folder.name, _made_with(embeddings), mean_length, _checksums(folder))
-        self._cache.put(_BUCKET, {self._key: msgspec.json.encode(manifest)})
+
+    def _add_graph(self, tier: str, index: VectorIndex, pause: Callable[[], None]) -> None:
+        matrix = index.file
+        assert self._own and matrix
+        path = self._folder / self._own.name / (tier + _GRAPH)
+        write_graph(path, matrix, pause)
+        checksums = {name: checksum for name, checksum in self._own.checksums.items() if name != tier}
+        self._publish(msgspec.structs.replace(self._own, checksums=checksums | {path.name: _checksum(path)}))
+        with self._store.lock:
+            index.adopt(VectorFile(path, matrix.slots))
+        path.with_name(tier).unlink()
+
+    def _discard_all_but(self, kept: Manifest | None) -> None:
+        for folder in self._folder.iterdir():
+            if folder.is_dir() and not (kept and folder.name == kept.name):
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _lacking_graphs(embeddings: Embeddings) -> list[str]:
+    files = {tier: index.file for tier, index in embeddings.tiers.items()}
+    return [tier for tier, file in files.items() if file and not file.has_graph and len(file.rows) > LARGE_STORE]
 
 
 def _texts(hashes: list[bytes], owners: list[Document | None], pause: Callable[[], None]) -> Iterator[tuple[int, str]]:
@@ -141,14 +171,10 @@ def _made_with(embeddings: Embeddings) -> str:
     return f"{embeddings.models.fingerprint} {embeddings.models.static.fingerprint} {zlib.crc32(code)}"
 
 
-def _checksums(folder: Path) -> dict[str, int]:
+def _checksum(path: Path) -> int:
     """Neither library notices a flipped bit."""
-    checksums = {}
-    for path in sorted(folder.rglob("[!.]*")):
-        if path.is_file():
-            checksum = 0
-            with open(path, "rb") as file:
-                while chunk := file.read(1 << 20):
-                    checksum = zlib.crc32(chunk, checksum)
-            checksums[path.relative_to(folder).as_posix()] = checksum
-    return checksums
+    checksum = 0
+    with open(path, "rb") as file:
+        while chunk := file.read(1 << 20):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum

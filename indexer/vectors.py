@@ -28,6 +28,10 @@ class VectorIndex:
         self._rows: Bytes = np.zeros((0, dimensions), dtype=np.int8)
         self._as_written = np.zeros(0, dtype=bool)
 
+    @property
+    def loose(self) -> int:
+        return int(np.count_nonzero(self._loose))
+
     def reserve(self, slots: int) -> None:
         if slots > len(self.present):
             growth = (0, slots * 3 // 2 - len(self.present))

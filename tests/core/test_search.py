@@ -189,6 +189,27 @@ def test_a_large_store_starts_from_its_snapshot_and_answers_as_a_fresh_build(pro
     assert [hit.score for hit in restarted] == pytest.approx([hit.score for hit in fresh], abs=0.02)
 
 
+def test_a_snapshot_that_was_stopped_before_its_graphs_is_used_and_finished(project, monkeypatch):
+    def stop(*_):
+        raise InterruptedError
+
+    monkeypatch.setattr(snapshot, "LARGE_STORE", 200)
+    for number in range(300):
+        project.write(f"{number}.md", f"Service code{number}x listens on port {8000 + number}.")
+    with monkeypatch.context() as stopping, KnowledgeBase(project.memories) as base:
+        stopping.setattr(snapshot, "write_graph", stop)
+        base.index()
+    [saved] = (project.root / ".git" / "kb-cache").glob("*/snapshots/*/")
+    assert not list(saved.glob("*.usearch"))
+    with KnowledgeBase(project.memories) as base:
+        base.status()
+        assert base._engine.index._store.keywords._base
+        base.index()
+        assert paths(base.search("code7x", limit=1)) == paths(base.search("code7x", limit=1, fast=True)) == ["7.md"]
+    [saved] = (project.root / ".git" / "kb-cache").glob("*/snapshots/*/")
+    assert {path.name for path in saved.iterdir()} == {"keywords", "tables.npz", "static.usearch", "refined.usearch"}
+
+
 def test_refinement_resumes_from_the_cache_also_after_a_move(project, notes):
     with KnowledgeBase(project.memories) as base:
         base.index()
