@@ -12,7 +12,7 @@ from kb.base.curating import Curating
 from kb.base.matching import DUPLICATE, Effort
 from kb.base.operations import operation
 from kb.errors import InvalidInputError, NotFoundError
-from kb.model.memory import Memory, strings_in
+from kb.model.memory import Memory
 from kb.model.problem import Problem
 from kb.notices import notify
 from kb.store.entry import Entry, read_file
@@ -89,8 +89,7 @@ class Linting(Curating):
 
         @cache
         def aliases() -> set[str]:
-            extras = (entry.fields().get("extra", {}) for entry in catalog.entries() if b"aliases" in entry.packed)
-            return {alias.casefold() for extra in extras for alias in strings_in(extra.get("aliases"))}
+            return {alias.casefold() for entry in catalog.entries() for alias in entry.aliases}
 
         def resolves(relation: str, name: str) -> bool:
             if name in catalog.by_id or name in catalog.by_path:

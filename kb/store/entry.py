@@ -23,8 +23,8 @@ _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", 
 _NAME_WORD = re.compile(r"[A-Za-z]{3,}|[^\W\d_a-zA-Z][^\W\d_]+|[A-Za-z]{1,2}[^\W\d_a-zA-Z][^\W\d_]*")
 _HEADING = re.compile(r"#{1,6} +(.+)")
 _FIELDS = msgspec.msgpack.Decoder(dict[str, Any])
-_WORDS = msgspec.msgpack.Decoder(tuple[Wording, int])
-_WORTH_COMPRESSING = 500
+_PACKED = msgspec.msgpack.Decoder(tuple[Wording, int, bytes])
+_WORTH_COMPRESSING = 600
 _ZLIB_MARK = b"x"
 
 
@@ -37,12 +37,11 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
     modified: float
     version: str
     body_hash: int
-    words: bytes
-    """What is searched, compressed if it is long. It starts with the body, which `packed` then leaves out."""
+    packed: bytes
     layout: bytes
     """Empty for a file that cannot be used, which keeps it out of the index."""
     is_blank: bool = False
-    packed: bytes
+    aliases: tuple[str, ...] = ()
     salvage: str = ""
     problems: tuple[Problem, ...] = ()
     usable: bool = True
@@ -70,24 +69,23 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
 
     def fields(self) -> dict[str, Any]:
         """A fresh copy of what the file says."""
-        fields = _FIELDS.decode(self.packed)
-        if "content" not in fields:
-            wording, body_length = _unpack_words(self.words)
-            fields["content"] = wording.text[:body_length]
-        return fields
+        wording, body_length, header = _unpack(self.packed)
+        return {"content": wording.text[:body_length]} | _FIELDS.decode(header)
 
     def wording(self) -> Wording:
-        return _unpack_words(self.words)[0]
+        return _unpack(self.packed)[0]
 
 
-def _pack_words(wording: Wording, body_length: int) -> bytes:
-    data = msgspec.msgpack.encode((wording, body_length))
+def _pack(wording: Wording, fields: dict[str, Any]) -> bytes:
+    """What is searched starts with the body, which is therefore kept once."""
+    header = {name: value for name, value in fields.items() if name != "content" or not wording.text.startswith(value)}
+    data = msgspec.msgpack.encode((wording, len(fields["content"]), msgspec.msgpack.encode(header)))
     return zlib.compress(data, 1) if len(data) > _WORTH_COMPRESSING else data
 
 
 @lru_cache(4)  # A long text is asked for once for each of its passages.
-def _unpack_words(data: bytes) -> tuple[Wording, int]:
-    return _WORDS.decode(zlib.decompress(data) if data.startswith(_ZLIB_MARK) else data)
+def _unpack(data: bytes) -> tuple[Wording, int, bytes]:
+    return _PACKED.decode(zlib.decompress(data) if data.startswith(_ZLIB_MARK) else data)
 
 
 _COPIED = Entry.__struct_fields__[Entry.__struct_fields__.index("tags") :]
@@ -148,18 +146,17 @@ def make_entry(parsed: Parsed, namespace: str, version: str, file_stamp: int, mo
     id = fields.get("id") or path_id(namespace, parsed.path)
     text, title = _searchable(parsed)
     wording = Wording(text, title, _telling_name(parsed.path, id, text))
-    header = {name: value for name, value in fields.items() if name != "content" or not text.startswith(value)}
     return Entry(
-        words=_pack_words(wording, len(fields["content"])),
+        packed=_pack(wording, fields),
         layout=wording.layout() if parsed.usable else b"",
         is_blank=not text,
+        aliases=tuple(strings_in(fields.get("extra", {}).get("aliases"))),
         namespace=namespace,
         path=parsed.path,
         stamp=file_stamp,
         modified=modified,
         version=version,
         body_hash=body_hash(parsed),
-        packed=msgspec.msgpack.encode(header),
         salvage=parsed.salvage,
         problems=tuple(parsed.problems),
         usable=parsed.usable,
