@@ -82,6 +82,11 @@ def time_operations(project: Path, queries: list[str]) -> None:
     def hook(task: str) -> None:
         cli("hook", "prompt", input=json.dumps({"prompt": task, "session_id": str(next(_serial)), "cwd": str(project)}))
 
+    def after_a_change() -> list[bool]:
+        """Otherwise the last report would be given again."""
+        (folder / "changing.md").write_text(new_text())
+        return [False]
+
     with KnowledgeBase(folder) as base, mcp_tools(project) as mcp:
         base.index()
         some = [str(folder / file) for file in files[:10]]
@@ -137,12 +142,10 @@ def time_operations(project: Path, queries: list[str]) -> None:
                 lambda paths: cli("lint", *paths),
                 None,
             ),
-            "dedup": (lambda: [False], base.dedup, lambda _: client.read("dedup"), lambda _: cli("dedup"), None),
+            "dedup": (after_a_change, base.dedup, lambda _: client.read("dedup"), lambda _: cli("dedup"), None),
         }
         print("\n| Median, ms | Python | HTTP | CLI | MCP |\n|---|---|---|---|---|")
         for name, (inputs, *calls) in table.items():
-            if name == "dedup" and len(files) > 20_000:
-                calls[1:] = [None] * 3  # It takes minutes, and the interface adds nothing to that.
             cells = [f"{median(milliseconds(call, inputs()[:40])):,.1f}" if call else "" for call in calls]
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
         print()
@@ -168,7 +171,11 @@ def measure(home: Path, size: int, sources: list[Path], keep: Path | None, with_
     try:
         started = time.perf_counter()
         report("cold start to first answer", seconds(lambda: kb("search", "warm up")))
-        report("query while refining, HTTP", spread(milliseconds(search, queries[:100])))
+        report("query just after that, HTTP", spread(milliseconds(search, queries[:100])))
+        if size > 20_000:
+            scale.await_refinement(client)
+            report("query while refining, HTTP", spread(milliseconds(search, queries[100:])))
+            report("memory of that daemon", memory_of(client.ping()["pid"]))
         if kept and kept.exists():
             kb("daemon", "stop")
             shutil.rmtree(cache)
@@ -187,7 +194,7 @@ def measure(home: Path, size: int, sources: list[Path], keep: Path | None, with_
         report("save to searchable, HTTP", spread(save_to_searchable(folder, search, "daemon")))
         report("memory of the daemon", memory_of(pid))
         if size > 20_000:
-            scale.measure(project, pid, queries, search)
+            scale.measure(project, client, queries)
         time_operations(project, queries)
     finally:
         kb("daemon", "stop")

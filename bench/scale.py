@@ -7,10 +7,11 @@ from pathlib import Path
 from statistics import mean
 
 import numpy as np
-from harness import milliseconds, report, run, spread
+from harness import report, run, spread
 
 from indexer.static import quantize
 from kb import KnowledgeBase
+from kb.daemon.client import Client
 
 IDLE_SECONDS = 30
 CHECKOUT_FILES = 5000
@@ -36,7 +37,7 @@ def idle_share(pid: int) -> float:
     return (ticks() - before) / os.sysconf("SC_CLK_TCK") / IDLE_SECONDS
 
 
-def checkout(project: Path, search: Callable[[str], list[str]]) -> None:
+def checkout(project: Path, search: Callable[[str], list[dict]]) -> None:
     """The branch is made in a work tree of its own, so that the daemon has never seen its texts."""
     side = project.with_name("side")
     run("git", "worktree", "add", "-q", "-b", "side", side, cwd=project)
@@ -46,23 +47,30 @@ def checkout(project: Path, search: Callable[[str], list[str]]) -> None:
     run("git", "commit", "-qam", "Revise", cwd=side)
     run("git", "worktree", "remove", "--force", side, cwd=project)
 
-    started = time.perf_counter()
-    run("git", "checkout", "-q", "side", cwd=project)
-    ended, waits = time.perf_counter(), []
-    for number in (0, len(changed) // 2, len(changed) - 1):
-        found: list[str] = []
-        while changed[number].relative_to(side / "memories").as_posix() not in found:
-            waits += milliseconds(lambda query, found=found: found.extend(search(query)), [f"zq{number}x"])
-    now = time.perf_counter()
-    report(
-        f"checkout of {len(changed):,} files, to searchable",
-        f"{now - started:.1f} s, {ended - started:.1f} s of it git's",
-    )
-    report(f"  the {len(waits)} queries meanwhile", spread(waits))
-    run("git", "checkout", "-q", "main", cwd=project)
+    names = {number: changed[number].relative_to(side / "memories").as_posix() for number in (0, len(changed) - 1)}
+    for branch in ("side", "main"):
+        started = time.perf_counter()
+        run("git", "checkout", "-q", branch, cwd=project)
+        ended, waits = time.perf_counter(), []
+        for number, name in names.items():
+            while True:
+                asked, hits = time.perf_counter(), search(f"zq{number}x")
+                waits.append((time.perf_counter() - asked) * 1000)
+                if any(hit["path"] == name and f"zq{number}x" in hit["content"] for hit in hits) == (branch == "side"):
+                    break
+        took = f"{time.perf_counter() - started:.1f} s, {ended - started:.1f} s of it git's"
+        report(f"checkout of {len(changed):,} files to {branch}, to searchable", took)
+        report(f"  the {len(waits)} queries meanwhile", spread(waits))
 
 
-def measure(project: Path, pid: int, queries: list[str], search: Callable[[str], list[str]]) -> None:
-    report("idle daemon, share of a core", f"{idle_share(pid):.2%}")
+def await_refinement(client: Client) -> None:
+    """It starts once the first snapshot is saved."""
+    waiting = client.progress()["waiting"]
+    while client.progress()["waiting"] >= waiting:
+        time.sleep(1)
+
+
+def measure(project: Path, client: Client, queries: list[str]) -> None:
+    report("idle daemon, share of a core", f"{idle_share(client.ping()['pid']):.2%}")
     report("HNSW recall@10 against exact search", f"{graph_recall(project / 'memories', queries[:200]):.3f}")
-    checkout(project, search)
+    checkout(project, lambda query: client.read("search", query=query))
