@@ -88,6 +88,11 @@ def test_a_limit_is_named_quickly(project, limit):
     assert message in capped(project, command)
 
 
+def test_a_long_row_of_tildes_is_read_quickly(project):
+    project.write("a.md", "See [[b]].\n" + "~" * 1_000_000 + "`")
+    assert "See [[b]]." in capped(project, "list")
+
+
 def test_a_full_queue_takes_no_further_proposal(project, base):
     store = ProposalStore(base.state_folder)
     store.add((Proposal(memory=Memory(content=f"Note {n}"), source="test"), str(n)) for n in range(MOST_PENDING))

@@ -2,7 +2,7 @@
 
 import re
 
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})([^`]*)$")
+_FENCE = re.compile(r"\s*(`{3,}+|~{3,}+)([^`]*+)$")
 _SPAN = re.compile(r"`+[^`\n]*`+")
 
 
