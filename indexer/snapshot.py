@@ -90,7 +90,7 @@ class Snapshots:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             with FileLock(self._folder / "lock", timeout=0):
                 try:
-                    if not self._own or self._own != self._latest() or self._is_stale(embeddings):
+                    if self._is_stale(embeddings) or not self._is_shared():
                         self._write(embeddings, pause)
                     for tier in _lacking_graphs(embeddings):
                         self._add_graph(tier, embeddings.tiers[tier], pause)
@@ -102,6 +102,10 @@ class Snapshots:
     def _is_stale(self, embeddings: Embeddings) -> bool:
         newly_refined = 0 if embeddings.waiting else embeddings.refined.loose
         return not self._own or max(self._store.changes, newly_refined) > _STALE_SHARE * len(self._store.slot_of)
+
+    def _is_shared(self) -> bool:
+        """False once another process has replaced this one's snapshot, or the cache has been deleted."""
+        return bool(self._own and self._own == self._latest() and (self._folder / self._own.name).exists())
 
     def _latest(self) -> Manifest | None:
         data = self._cache.get(_BUCKET, [self._key]).get(self._key)
