@@ -14,6 +14,7 @@ from kb.store.catalog import Catalog
 from kb.store.entry import Entry
 from kb.store.git import GitError, Repository, literal
 from kb.store.lineage import LOG_OPTIONS, parse_log
+from kb.store.moves import prefix_at
 from kb.store.reader import parse
 from kb.store.snapshot import entries_at
 from kb.store.team import SETTINGS_NAME
@@ -77,7 +78,7 @@ class Diffing(Curating):
     def _superseded(self, tree: set[Entry]) -> set[Entry]:
         if not any(entry.supersedes for entry in tree):
             return set()
-        catalog = Catalog(self._home.name, lambda added, removed: None)
+        catalog = Catalog(self._home.name)
         catalog.settings = self.settings
         catalog.apply({entry.path: entry for entry in tree})
         return set(filter(catalog.supersedes, tree))
@@ -134,10 +135,11 @@ class Diffing(Curating):
 
         def text(commit: str | None) -> str:
             with suppress(GitError, OSError):
-                name = f"{commit}:{self._home.prefix}{SETTINGS_NAME}"
-                data = (
-                    repository.run("cat-file", "blob", name) if commit else (self.folder / SETTINGS_NAME).read_bytes()
-                )
+                if commit:
+                    prefix = prefix_at(repository, self._home.prefix, commit)
+                    data = repository.run("cat-file", "blob", f"{commit}:{prefix}{SETTINGS_NAME}")
+                else:
+                    data = (self.folder / SETTINGS_NAME).read_bytes()
                 return publishable(parse(data, "").text)
             return ""
 

@@ -40,8 +40,7 @@ class Past(Core):
         past._engine, past._pasts, past._clock = None, {}, 0
         past._syncing, past._opening = threading.RLock(), threading.Lock()
         past._namespaces = {
-            name: Snapshot(live, commit if live is self._home else None, past._on_change)
-            for name, live in self._namespaces.items()
+            name: Snapshot(live, commit if live is self._home else None) for name, live in self._namespaces.items()
         }
         past._home = past._namespaces[self._home.name]
         return past

@@ -54,8 +54,8 @@ class Service:
         """Let running operations end, but not the queue's extraction: its transcript is kept for the next daemon."""
         self._transcripts.stop()
         self._workers.shutdown()
-        if backends := sys.modules.get("kb.curate.extraction.command"):
-            backends.stop_commands()
+        if command := sys.modules.get("kb.curate.extraction.command"):
+            command.stop_commands()
 
     def is_outdated(self) -> bool:
         """Whether kb has been reinstalled, or the personal settings changed, since this daemon started."""

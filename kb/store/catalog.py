@@ -29,7 +29,7 @@ def link_name(reference: str) -> str:
 class Catalog:
     """One thread at a time changes it. Others copy a collection before they loop over it."""
 
-    def __init__(self, namespace: str, listener: Listener) -> None:
+    def __init__(self, namespace: str, listener: Listener = lambda added, removed: None) -> None:
         self.namespace = namespace
         self.settings = TeamSettings()
         self.settings_error: InvalidInputError | None = None

@@ -149,20 +149,6 @@ class Repository:
                 return f"{operation} is under way"
         return None if self.branch() else "HEAD is detached"
 
-    def last_move(self, path: str, head: str) -> tuple[str, str] | None:
-        """The commit that brought a file here from another folder, and its path before."""
-        options = ("--no-follow", "--no-show-signature", "--no-renames", "--diff-filter=A", "--format=%H")
-        namesakes = f":(glob)**/{path.rpartition('/')[2]}"
-        with suppress(GitError):
-            if commit := self.text("log", "-1", *options, head, "--", literal(path)):
-                rows = self.run(
-                    "diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", commit, "--", namesakes
-                )
-                fields = os.fsdecode(rows).split("\0")
-                old = dict(zip(fields[3::3], fields[2::3], strict=False)).get(path)
-                return (commit, old) if old else None
-        return None
-
     def has(self, commit: str, path: str) -> bool:
         with suppress(GitError):
             return bool(self.run("ls-tree", commit, "--", literal(path)))

@@ -10,7 +10,8 @@ from indexer.scan import is_markdown
 from kb.store.catalog import Catalog
 from kb.store.entry import Entry, body_hash, is_text, path_id
 from kb.store.git import GitError, Repository, literal
-from kb.store.lineage import LOG_OPTIONS, Commit, Facts, FileChange, Lineage, Step, alike, parse_log
+from kb.store.lineage import LOG_OPTIONS, Commit, Facts, FileChange, Lineage, Step, alike, parse_changes, parse_log
+from kb.store.moves import moves, prefix_at
 from kb.store.packing import Packer
 from kb.store.reader import MAX_FILE_BYTES, parse
 from kb.store.team import SETTINGS_NAME
@@ -73,18 +74,12 @@ class GitLog:
         return lineage
 
     def as_of(self, commit: str) -> Lineage:
+        if (prefix := prefix_at(self.repository, self.prefix, commit)) != self.prefix:
+            return GitLog(self.repository, prefix, self._catalog, self._cache)._advance(Lineage(), commit)
         present = self.current()
         with self._lock:
             copy = present.without(())
         return self._advance(copy or Lineage(), commit)
-
-    def moves(self, head: str = "HEAD") -> Iterator[tuple[str, str]]:
-        """The commits that moved the folder itself, the latest first, each with its prefix before."""
-        path = self.prefix + SETTINGS_NAME
-        while move := self.repository.last_move(path, head):
-            commit, path = move
-            yield commit, path.removesuffix(SETTINGS_NAME)
-            head = f"{commit}^"
 
     def _advance(self, lineage: Lineage, head: str | None) -> Lineage:
         shallow = sorted(self.repository.shallow_commits())
@@ -109,7 +104,7 @@ class GitLog:
             log = self._log(f"{lineage.head}...{head}", self.prefix)
         except GitError:
             return None  # The old head has been pruned.
-        if any(c.path == SETTINGS_NAME and c.status == "A" for _, changes in log for c in changes):
+        if any(c.path == SETTINGS_NAME and c.status in "AR" for _, changes in log for c in changes):
             return None  # The folder may have moved.
         if all(commit for commit, _ in log):
             return lineage, log
@@ -121,19 +116,24 @@ class GitLog:
     def _whole_log(self, head: str) -> Log:
         log: Log = []
         prefix = self.prefix
-        for commit, former in self.moves(head):
-            log = self._log(f"{commit}^..{head}", prefix) + log
-            head, prefix = f"{commit}^", former
+        for move, former in moves(self.repository, prefix, head):
+            # Git's log would have the move add every file.
+            trees = f"{move}^:{former}", f"{move}:{prefix}"
+            moved = parse_changes(self._finding_renames("diff-tree", "-r", "-z", *trees))
+            since = self._log(f"{move}^..{head}", prefix)
+            log = [(commit, moved if commit and commit.hash == move else changes) for commit, changes in since] + log
+            head, prefix = f"{move}^", former
         return self._log(head, prefix) + log
 
     def _log(self, revisions: str, prefix: str) -> Log:
-        scope = (revisions, "--", literal(prefix))
+        return parse_log(self._finding_renames("log", *LOG_OPTIONS, revisions, "--", literal(prefix)), prefix)
+
+    def _finding_renames(self, command: str, *arguments: str) -> bytes:
         try:
-            output = self.repository.run("log", *LOG_OPTIONS, "-M", *scope)
+            return self.repository.run(command, "-M", *arguments)
         except GitError:
             # A partial clone lacks the blobs by which git guesses at renames.
-            output = self.repository.run("log", *LOG_OPTIONS, "-M100%", *scope)
-        return parse_log(output, prefix)
+            return self.repository.run(command, "-M100%", *arguments)
 
     def _facts(self, changes: Iterable[FileChange]) -> dict[str, Facts]:
         facts: dict[str, Facts] = {}

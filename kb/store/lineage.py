@@ -1,7 +1,7 @@
 """Sorting the changes in git's log into one line of descent for each memory."""
 
 import os
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -67,17 +67,27 @@ def parse_log(output: bytes, prefix: str) -> list[tuple[Commit | None, list[File
             time = _exact_time(float(seconds or 0), exact)
             log.append((None if name[0] == "<" else Commit(name[1:], time, author, reason.split(",")[-1].strip()), []))
         elif token.startswith(":"):
-            words = token.split()
-            parents = words[0].count(":")
-            old_blob, blob = words[parents + 1], words[-2]
-            old_path = next(tokens).removeprefix(prefix)
-            if parents > 1:
-                status = "D" if not blob.strip("0") else "M"
-            else:
-                status = words[-1][0].replace("T", "M")
-            path = next(tokens).removeprefix(prefix) if status in "RC" else old_path
-            log[-1][1].append(FileChange(status, path, blob, old_path, old_blob))
+            log[-1][1].append(_change(token, tokens, prefix))
     return log
+
+
+def parse_changes(output: bytes) -> list[FileChange]:
+    """Of `git diff-tree -z` between two trees."""
+    tokens = iter(os.fsdecode(output).split("\0")[:-1])
+    return [_change(token, tokens, "") for token in tokens]
+
+
+def _change(row: str, paths: Iterator[str], prefix: str) -> FileChange:
+    words = row.split()
+    parents = words[0].count(":")
+    old_blob, blob = words[parents + 1], words[-2]
+    old_path = next(paths).removeprefix(prefix)
+    if parents > 1:
+        status = "D" if not blob.strip("0") else "M"
+    else:
+        status = words[-1][0].replace("T", "M")
+    path = next(paths).removeprefix(prefix) if status in "RC" else old_path
+    return FileChange(status, path, blob, old_path, old_blob)
 
 
 def _exact_time(author_time: float, trailer: str) -> float:

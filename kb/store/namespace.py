@@ -19,6 +19,7 @@ from kb.store.folder import FolderCatalog
 from kb.store.git import Repository
 from kb.store.gitlog import GitLog, line_of
 from kb.store.lineage import Lineage
+from kb.store.moves import moves
 from kb.store.usage import Usage
 
 REPO, GLOBAL = "repo", "global"
@@ -147,14 +148,14 @@ class Namespace:
                 with suppress(OSError):
                     self.state_folder.parent.mkdir(exist_ok=True)
                     shutil.move(without_git, self.state_folder)
-            self._follow_move()
+            self._follow_move(repository)
         self.usage = Usage(self.state_folder / "usage.sqlite")
         self.drafts = Drafts(self.state_folder / "drafts")
 
-    def _follow_move(self) -> None:
+    def _follow_move(self, repository: Repository) -> None:
         """A folder that git has seen move shares its state with its old place, which other branches may still use."""
-        if self.log and self.state_folder.parent.exists() and not self.state_folder.exists():
-            states = (self.state_folder.with_name(_key(prefix)) for _, prefix in self.log.moves())
+        if self.state_folder.parent.exists() and not self.state_folder.exists():
+            states = (self.state_folder.with_name(_key(prefix)) for _, prefix in moves(repository, self.prefix))
             with suppress(OSError):
                 if state := next(filter(Path.exists, states), None):
                     self.state_folder.symlink_to(state.name)

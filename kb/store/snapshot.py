@@ -2,16 +2,16 @@
 
 import os
 from contextlib import suppress
-from itertools import chain
 
 from msgspec import structs
 
 from indexer.scan import is_hidden, is_markdown
 from kb.errors import NotFoundError
-from kb.store.catalog import Catalog, Listener
+from kb.store.catalog import Catalog
 from kb.store.entry import Entry, is_text, make_entry
 from kb.store.git import TOO_SHALLOW, Repository, literal
 from kb.store.lineage import Lineage
+from kb.store.moves import prefix_at
 from kb.store.namespace import Namespace
 from kb.store.reader import MAX_FILE_BYTES, parse
 
@@ -21,9 +21,9 @@ _BATCH = 2000
 class Snapshot(Namespace):
     """Shares the live namespace's cache and mutes. With no commit, it is empty."""
 
-    def __init__(self, live: Namespace, commit: str | None, listener: Listener) -> None:
+    def __init__(self, live: Namespace, commit: str | None) -> None:
         vars(self).update(vars(live))
-        self.catalog = Catalog(live.name, listener)
+        self.catalog = Catalog(live.name)
         self.cache_folder = live.cache_folder / "past"
         self.catalog.settings = live.catalog.settings
         self._lineage = live.log.as_of(commit) if live.log and commit else Lineage()
@@ -45,12 +45,10 @@ class Snapshot(Namespace):
 
 
 def entries_at(live: Namespace, commit: str) -> dict[str, Entry]:
-    assert live.repository and live.log
-    for prefix in chain([live.prefix], (former for _, former in live.log.moves())):
-        if listing := live.repository.run("ls-tree", "-r", "-z", commit, "--", literal(prefix)):
-            break
+    assert live.repository
+    prefix = prefix_at(live.repository, live.prefix, commit)
     blobs = {}
-    for row in listing.split(b"\0")[:-1]:
+    for row in live.repository.run("ls-tree", "-r", "-z", commit, "--", literal(prefix)).split(b"\0")[:-1]:
         details, _, name = os.fsdecode(row).partition("\t")
         path = name.removeprefix(prefix)
         if (

@@ -263,3 +263,11 @@ def test_as_of_answers_with_what_the_team_knew_then(project, base):
     assert len(base.list(as_of="v1")) == 2
     assert "dash" in project.kb("list", "--as-of=--output=x", status=1).stderr
     assert "no revision" in project.kb("list", "--as-of", "v9", status=1).stderr
+
+
+def test_a_look_at_the_past_leaves_no_duplicates_in_the_present(project, base):
+    saved = base.save("The queue holds 20 jobs").memory
+    then = project.git("rev-parse", "HEAD")
+    base.forget(saved)
+    assert [memory.id for memory in base.list(as_of=then)] == [saved.id]
+    assert base.save(saved.content).outcome == "created"

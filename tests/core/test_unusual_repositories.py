@@ -229,3 +229,44 @@ def test_a_pattern_that_guard_would_reject_is_not_saved(base):
 def test_a_fence_inside_a_longer_fence_is_still_code(project, base):
     project.write("a.md", "````md\n```\n[[sample]]\n```\n````\nSee [[real]] but not ``[[span]]``.")
     assert base.get("a.md").related == ["real"]
+
+
+@pytest.mark.parametrize("place", ["notes", "docs", "."])
+def test_the_past_is_read_where_the_folder_then_was(project, one, place):
+    (project.root / "docs").mkdir()
+    (project.root / "docs" / "logo.svg").write_text("<svg/>")
+    project.write("bare.md", "Deploys run on Friday.")
+    first = project.commit(date="2024-01-01T00:00:00Z")
+    project.write("a.md", note("a1", "v2"))
+    project.commit()
+    project.write("bare.md", "Deploys run on Monday.")
+    (project.root / place).mkdir(exist_ok=True)
+    project.git("mv", *map(str, project.memories.iterdir()), place)
+    project.commit()
+    with KnowledgeBase(project.root / place) as moved:
+        assert texts(moved, "a1") == ["v1", "v2"] and len(texts(moved, "bare.md")) == 2
+        assert moved.get("a1", at=first).content == "v1"
+        then = {memory.path: memory.created_at for memory in moved.list(as_of=first)}
+        assert then.keys() == {"a.md", "bare.md"} and then["bare.md"] == datetime(2024, 1, 1, tzinfo=UTC)
+        diff = moved.diff("HEAD~..HEAD")
+        assert [(change.change, change.path) for change in diff.changes] == [("changed", "bare.md")]
+        assert not diff.settings
+
+
+def test_folders_that_move_or_go_together_are_told_apart(project):
+    def start(name):
+        (project.root / name).mkdir()
+        (project.root / name / "kb.toml").write_text("format = 1\n")
+        (project.root / name / f"{name}.md").write_text(f"Of {name}")
+
+    for name in "abc":
+        start(name)
+    before = project.commit()
+    project.git("mv", "a", "z")
+    project.git("mv", "b", "y")
+    project.git("rm", "-r", "c")
+    start("x")
+    project.commit()
+    for name, past in {"z": ["Of a"], "y": ["Of b"], "x": []}.items():
+        with KnowledgeBase(project.root / name) as base:
+            assert [memory.content for memory in base.list(as_of=before)] == past
