@@ -118,7 +118,7 @@ def test_a_file_system_without_events_is_scanned(project, base, monkeypatch):
     monkeypatch.setattr(base._home.files.sync.watcher, "_drain", set)
     monkeypatch.setattr(sync, "_CHECK_SECONDS", 0)
     project.write("b.md", "unannounced")
-    base._home.files.sync._scan_seconds = 0
+    base._home.files.sync._recent_scans.clear()
     base._catch_up_in_background()
     project.write("c.md", "found by the next query")
     assert set(contents(base)) == {"a.md", "b.md", "c.md"}
