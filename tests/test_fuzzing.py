@@ -181,5 +181,5 @@ def test_no_name_or_message_confuses_the_reader_of_gits_log(project, name, autho
     stream += message + f'M 644 inline "{quoted}"\ndata 1\na\n'.encode()
     subprocess.run(["git", "fast-import", "--quiet", "--force"], cwd=project.root, input=stream, check=True)
     log = subprocess.run(["git", "log", *LOG_OPTIONS, "odd"], cwd=project.root, capture_output=True, check=True)
-    ((commit, changes),) = parse_log(log.stdout)
+    ((commit, changes),) = parse_log(log.stdout, "")
     assert (commit.author, commit.time, [change.path for change in changes]) == (who, 1700000000, [path])
