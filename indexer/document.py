@@ -2,6 +2,8 @@
 
 import hashlib
 import struct
+from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple, Protocol, TypeVar
 
 from indexer import passages
@@ -45,8 +47,8 @@ class Document(Protocol):
 Key = TypeVar("Key", bound=Document)
 
 
-def digests(document: Document) -> list[bytes]:
-    return [place[0] for place in _PLACE.iter_unpack(document.layout)]
+def digests(document: Document) -> Iterator[bytes]:
+    return map(itemgetter(0), _PLACE.iter_unpack(document.layout))
 
 
 def span_of(document: Document, digest: bytes) -> Span:

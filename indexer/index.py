@@ -122,7 +122,7 @@ class Index(Generic[Key]):
 
     def _first_rows(self, keys: Iterable[Key]) -> Bytes:
         with self._store.lock:
-            slots = np.array([next(iter(self._store.slots(key)), -1) for key in keys], dtype=np.int64)
+            slots = np.array([next(self._store.slots(key), -1) for key in keys], dtype=np.int64)
             if not self._store.embeddings or not self._store.hashes:
                 return np.zeros((len(slots), 1), dtype=np.int8)
             rows: Bytes = self._store.embeddings.refined.vectors(slots) * (slots >= 0)[:, None]

@@ -1,7 +1,7 @@
 """The passages of all documents, in each of the indexes that find them."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Generic
 
@@ -38,9 +38,9 @@ class PassageStore(Generic[Key]):
         first = self.first_owners[slot]
         return () if first is None else (first, *self._other_owners.get(slot, ()))
 
-    def slots(self, document: Key) -> list[int]:
+    def slots(self, document: Key) -> Iterator[int]:
         """In the order of the text. A document that has been removed keeps only those that others hold."""
-        return [self.slot_of[digest] for digest in digests(document) if digest in self.slot_of]
+        return (self.slot_of[digest] for digest in digests(document) if digest in self.slot_of)
 
     def slots_where(self, accept: Callable[[Key], bool]) -> list[int]:
         accepted = set(filter(accept, {owner for owner in self.first_owners if owner}))

@@ -38,7 +38,7 @@ def spell_out(text: str, single_characters: bool = True) -> str:
     if "++" in text or ("#" in text and _AFTER_LETTER.search(text)):
         text = _LANGUAGE.sub(lambda name: f"{name[1]} {name[1]}{'sharp' if name[2] == '#' else 'plusplus'}", text)
     mixed = " ".join(filterfalse(str.istitle, filterfalse(str.islower, text.split())))
-    return text + "".join(map(_parts, filterfalse(str.islower, _WORD.findall(mixed))))
+    return text + "".join(map(_parts, filterfalse(str.isdigit, filterfalse(str.islower, _WORD.findall(mixed)))))
 
 
 @lru_cache(8192)

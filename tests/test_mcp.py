@@ -193,3 +193,11 @@ def test_no_passage_of_a_long_key_is_shown(shop):
         assert "Withheld" in await call("search", query="zeppelin hangar", limit=1)
 
     talk(shop.root, conversation)
+
+
+def test_the_server_ends_quietly_when_its_client_has_gone(project):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([KB, "mcp"], cwd=project.root, text=True, **pipes) as server:
+        server.stdout.close()
+        print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"}), file=server.stdin, flush=True)
+        assert (server.wait(60), server.stderr.read()) == (0, "")

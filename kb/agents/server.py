@@ -54,10 +54,15 @@ class _Replies(anyio.AsyncFile[str]):
         os.dup2(2, 1)  # No stray output may get between the replies.
 
     async def write(self, text: Any) -> int:
-        return self.wrapped.write(text)
+        try:
+            written = self.wrapped.write(text)
+            self.wrapped.flush()
+        except BrokenPipeError:
+            os._exit(0)  # The client has gone, and a thread may still be waiting for its input.
+        return written
 
     async def flush(self) -> None:
-        self.wrapped.flush()
+        pass
 
 
 class _Handlers:

@@ -201,5 +201,5 @@ def _is_nominated(models: "Models", one: str, other: str) -> bool:
     return float(first @ second) > NOMINATING_COSINE
 
 
-_vectors = Memo[tuple[Any, str], Any](lambda key: key[0].encode_text(key[1]), lambda key: 2000 + len(key[1]), 3)
+_vectors = Memo[tuple[Any, str], Any](lambda key: key[0].encode_text(key[1]), lambda key: 2000 + len(key[1]))
 _static_vectors = Memo[tuple[Any, str], Any](lambda key: key[0].encode([key[1]]), lambda key: 600 + len(key[1]))

@@ -13,6 +13,7 @@ from kb.model.memory import Memory
 _LONGEST_READ = 20_000
 _MOST_MENTIONS = 20
 _SENTENCE_END = re.compile(r"(?<!e\.g)[.!?]\s|\n\s*(?:\n|[-*] |\d+\. )")
+_ENDING = re.compile(r"\.[A-Za-z]")
 # A whole word only, so that no part of a URL, a glob, a variable or an absolute path is taken for a name.
 _NAME = re.compile(
     r"""(?<![^\s`'"(\[“‘])(?:\./)?([\w.][\w./-]{0,250}\.[A-Za-z][A-Za-z0-9]{0,9})"""
@@ -72,7 +73,7 @@ def mentioned_names(memory: Memory) -> list[str]:
 def _find_mentions(content: str) -> tuple[tuple[str, bool], ...]:
     """Each name, and whether it is clearly a path that the text expects to be there."""
     found: dict[str, bool] = {}
-    for sentence in _SENTENCE_END.split(without_fences(content)):
+    for sentence in filter(_ENDING.search, _SENTENCE_END.split(without_fences(content))):
         if names := [name for name in _NAME.findall(sentence) if _is_inside(name)]:
             expected = not _NEED_NOT_EXIST.search(_NAME.sub("", sentence) + " e.g" * ("e.g" in names))
             for name in names:

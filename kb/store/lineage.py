@@ -1,6 +1,7 @@
 """Sorting the changes in git's log into one line of descent for each memory."""
 
 import os
+import sys
 from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
@@ -65,7 +66,8 @@ def parse_log(output: bytes, prefix: str) -> list[tuple[Commit | None, list[File
         if (token := token.lstrip("\n")).startswith(("<", ">")):
             name, seconds, reason, exact, author = token.encode(errors="replace").decode().split("\n", 4)
             time = _exact_time(float(seconds or 0), exact)
-            log.append((None if name[0] == "<" else Commit(name[1:], time, author, reason.split(",")[-1].strip()), []))
+            commit = Commit(name[1:], time, sys.intern(author), sys.intern(reason.split(",")[-1].strip()))
+            log.append((None if name[0] == "<" else commit, []))
         elif token.startswith(":"):
             log[-1][1].append(_change(token, tokens, prefix))
     return log
@@ -159,7 +161,8 @@ class Lineage(Struct):
                 line.pop()  # It was moved and rewritten at once.
             same = next((step for step in reversed(line) if step.blob == change.old_blob), line[-1] if line else None)
             edited = None if not same else same.edited if same.facts.body_hash == new.body_hash else commit.time
-            line.append(Step(len(self.commits) - 1, change.path, change.blob, new, edited))
+            path = same.path if same and same.path == change.path else change.path  # One string serves every step.
+            line.append(Step(len(self.commits) - 1, path, change.blob, new, edited))
             before.at_path.setdefault(change.path, self.at_path.get(change.path))
             self.at_path[change.path] = number
             name = new.id or bare_id(change.path)
@@ -187,7 +190,7 @@ class Lineage(Struct):
 
     def _end(self, number: int | None, path: str) -> None:
         if number is not None and (last := self.lines[number][-1]).path == path and not last.deleted:
-            self.lines[number].append(Step(len(self.commits) - 1, path, last.blob, last.facts, last.edited, True))
+            self.lines[number].append(Step(len(self.commits) - 1, last.path, last.blob, last.facts, last.edited, True))
 
 
 def _put_back(numbers: dict[str, int], earlier: dict[str, int | None]) -> None:
