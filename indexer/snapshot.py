@@ -21,8 +21,10 @@ from indexer.heap import trim_heap
 from indexer.store import VACANT, PassageStore
 from indexer.vectors import VectorIndex
 
-LARGE_STORE = 20_000
-"""In passages. Below this, building the indexes takes a second or two, and exact search under a millisecond."""
+LARGE_STORE = 5_000
+"""In passages. Below this, building the indexes takes a fraction of a second."""
+GRAPH_ROWS = 20_000
+"""Below this, exact search takes less than a graph does."""
 
 _BUCKET = "snapshot"
 _TABLES, _GRAPH = "tables.npz", ".usearch"
@@ -158,7 +160,7 @@ class Snapshots:
 
 def _lacking_graphs(embeddings: Embeddings) -> list[str]:
     files = {tier: index.file for tier, index in embeddings.tiers.items()}
-    return [tier for tier, file in files.items() if file and not file.has_graph and len(file.rows) > LARGE_STORE]
+    return [tier for tier, file in files.items() if file and not file.has_graph and len(file.rows) > GRAPH_ROWS]
 
 
 def _texts(hashes: list[bytes], owners: list[Document | None], pause: Callable[[], None]) -> Iterator[tuple[int, str]]:

@@ -38,6 +38,7 @@ def contents(index):
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     monkeypatch.setattr(snapshot, "LARGE_STORE", 30)
+    monkeypatch.setattr(snapshot, "GRAPH_ROWS", 30)
     monkeypatch.setattr(snapshot, "_RETRY_SECONDS", 0)
     cache = Cache(tmp_path / "cache.sqlite")
     yield cache

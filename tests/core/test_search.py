@@ -150,6 +150,7 @@ def test_the_graph_agrees_with_exact_search_and_with_later_changes(tmp_path):
 @pytest.mark.parametrize("damaged", [None, "refined.usearch", "static.usearch", "tables.npz", "keywords/meta.json"])
 def test_a_large_store_starts_from_its_snapshot_and_answers_as_a_fresh_build(project, monkeypatch, damaged):
     monkeypatch.setattr(snapshot, "LARGE_STORE", 200)
+    monkeypatch.setattr(snapshot, "GRAPH_ROWS", 200)
     chance = random.Random(2)
     words = ["queue", "cache", "deploy", "token", "invoice", "retry", "schema", "backup", "tenant", "worker"]
 
@@ -194,6 +195,7 @@ def test_a_snapshot_that_was_stopped_before_its_graphs_is_used_and_finished(proj
         raise InterruptedError
 
     monkeypatch.setattr(snapshot, "LARGE_STORE", 200)
+    monkeypatch.setattr(snapshot, "GRAPH_ROWS", 200)
     for number in range(300):
         project.write(f"{number}.md", f"Service code{number}x listens on port {8000 + number}.")
     with monkeypatch.context() as stopping, KnowledgeBase(project.memories) as base:
