@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import filterfalse
+from string import punctuation
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
@@ -23,6 +24,7 @@ _HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z][A-Z])(?=[a-z]{2}))")
 _LANGUAGE = re.compile(r"\b([A-Za-z])(\+\+|#)(?![\w+#])")
 _AFTER_LETTER = re.compile(r"#(?<=[A-Za-z]#)")
 _WORD = re.compile(f"[^\\W_{UNSPACED}]+")
+_WITHOUT_PUNCTUATION = bytes.maketrans(punctuation.encode(), b" " * len(punctuation))
 _COMMON_WORDS = """
     a an and are as at be been but by can could did do does for from had has have how i if in into is it me my no not of
     on or our should such that the their then there these they this to was we were what when where which who why will
@@ -33,19 +35,22 @@ _STOP_WORDS = frozenset(ANALYZER.analyze(_COMMON_WORDS))
 
 def spell_out(text: str, single_characters: bool = True) -> str:
     """The text with the parts of `camelCase` beside the whole, `C++` as a word, and CJK runs as overlapping pairs."""
+    spaced = text
     if not text.isascii():
+        spaced = _UNSPACED_RUN.sub(" ", text)
         text = _UNSPACED_RUN.sub(lambda run: f" {' '.join(_grams(run[0], single_characters))} ", text)
     if "++" in text or ("#" in text and _AFTER_LETTER.search(text)):
         text = _LANGUAGE.sub(lambda name: f"{name[1]} {name[1]}{'sharp' if name[2] == '#' else 'plusplus'}", text)
-    mixed = " ".join(filterfalse(str.istitle, filterfalse(str.islower, text.split())))
-    return text + "".join(map(_parts, filterfalse(str.isdigit, filterfalse(str.islower, _WORD.findall(mixed)))))
+    # As bytes, the few words that may have parts are found three times faster than by a pattern.
+    runs = spaced.encode(errors="replace").translate(_WITHOUT_PUNCTUATION).split()
+    return text + "".join(map(_parts, filterfalse(bytes.isdigit, filterfalse(bytes.islower, runs))))
 
 
 @lru_cache(8192)
-def _parts(word: str) -> str:
-    """Of an identifier, after a space."""
-    words = _HUMP.sub(lambda hump: " " + hump[0], word)
-    return f" {words}" if " " in words else ""
+def _parts(run: bytes) -> str:
+    """Of each identifier, after a space."""
+    split = (_HUMP.sub(lambda hump: " " + hump[0], word) for word in _WORD.findall(run.decode()))
+    return "".join(f" {words}" for words in split if " " in words)
 
 
 def _grams(run: str, single_characters: bool) -> Iterator[str]:

@@ -15,7 +15,8 @@ from kb.environment import for_daemon
 ALREADY_RUNNING = 3
 _START_SECONDS = 20
 _PAUSE = 0.005
-_LEAN = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false", "MALLOC_ARENA_MAX": "2"}
+_LEAN = {"OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false", "MALLOC_ARENA_MAX": "1"}
+"""Trimming misses the top of each thread's own heap, so the threads share one."""
 
 
 def spawn(folder: str, address: Address) -> "subprocess.Popen[bytes]":

@@ -18,7 +18,6 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route, Router
 
-from indexer.heap import share_one_heap
 from kb import __version__
 from kb.daemon.address import Address, uses_port
 from kb.daemon.lifecycle import ALREADY_RUNNING
@@ -44,7 +43,6 @@ def serve(folder: str) -> NoReturn:
     _publish(address, {"pid": os.getpid()})
     sys.setswitchinterval(0.0005)  # A query must not wait 5 ms for each turn while files are being read.
     gc.set_threshold(20_000, 20, 50)
-    share_one_heap()
 
     service = Service(folder)
     service.warm_up()

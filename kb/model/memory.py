@@ -25,6 +25,7 @@ RELATIONS = ("supersedes", "contradicts", "related")
 RETIRED = frozenset({"resolved", "superseded"})
 """The statuses that are not recalled by default."""
 
+_ID_CHARACTERS = ID_ALPHABET.encode() * 8
 _KNOWN_TYPES: dict[str, str] = {member.value: member for member in MemoryType}
 _ALWAYS_SHOWN = ("id", "path", "type", "tags", "content", "usage_count", "recency", "status", "namespace_id")
 
@@ -45,7 +46,7 @@ class ChangeReason(StrEnum):
 
 def id_from(entropy: bytes) -> str:
     """Ten characters. The first is a letter, so that no YAML reader takes an id for a number."""
-    return ID_ALPHABET[10 + entropy[0] % 22] + "".join(ID_ALPHABET[byte % 32] for byte in entropy[1:10])
+    return ID_ALPHABET[10 + entropy[0] % 22] + entropy[1:10].translate(_ID_CHARACTERS).decode()
 
 
 def new_id() -> str:

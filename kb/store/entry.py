@@ -24,7 +24,8 @@ _NAME_WORD = re.compile(r"[A-Za-z]{3,}|[^\W\d_a-zA-Z][^\W\d_]+|[A-Za-z]{1,2}[^\W
 _HEADING = re.compile(r"#{1,6} +(.+)")
 _FIELDS = msgspec.msgpack.Decoder(dict[str, Any])
 _PACKED = msgspec.msgpack.Decoder(tuple[Wording, int, bytes])
-_WORTH_COMPRESSING = 600
+_WORTH_COMPRESSING = range(600, 50_000)
+"""In bytes. Unpacking ten hits that are longer would take longer than finding them."""
 _ZLIB_MARK = b"x"
 
 
@@ -80,7 +81,7 @@ def _pack(wording: Wording, fields: dict[str, Any]) -> bytes:
     """What is searched starts with the body, which is therefore kept once."""
     header = {name: value for name, value in fields.items() if name != "content" or not wording.text.startswith(value)}
     data = msgspec.msgpack.encode((wording, len(fields["content"]), msgspec.msgpack.encode(header)))
-    return zlib.compress(data, 1) if len(data) > _WORTH_COMPRESSING else data
+    return zlib.compress(data, 1) if len(data) in _WORTH_COMPRESSING else data
 
 
 @lru_cache(4)  # A long text is asked for once for each of its passages.

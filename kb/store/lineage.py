@@ -153,7 +153,8 @@ class Lineage(Struct):
                 self._end(previous, change.path)
                 continue
             new = facts[change.blob]
-            number = self._line_for(change, new, None if change.status == "A" else previous, bare_id(change.path))
+            name = new.id or bare_id(change.path)
+            number = self._line_for(change, new, None if change.status == "A" else previous, name)
             if change.status == "M" and previous != number:
                 self._end(previous, change.path)
             line = self.lines[number]
@@ -165,14 +166,13 @@ class Lineage(Struct):
             line.append(Step(len(self.commits) - 1, path, change.blob, new, edited))
             before.at_path.setdefault(change.path, self.at_path.get(change.path))
             self.at_path[change.path] = number
-            name = new.id or bare_id(change.path)
             holder = self.by_id.get(name)
             if holder is None or not new.id or self.lines[holder][-1].deleted:
                 before.by_id.setdefault(name, holder)
                 self.by_id[name] = number
 
-    def _line_for(self, change: FileChange, new: Facts, previous: int | None, bare_id: str) -> int:
-        named = self.by_id.get(new.id or bare_id)
+    def _line_for(self, change: FileChange, new: Facts, previous: int | None, name: str) -> int:
+        named = self.by_id.get(name)
         if previous is not None:
             old_id = self.lines[previous][-1].facts.id
             # A file that gains or loses its id is still the same memory.
