@@ -32,7 +32,7 @@ def main(sets: Path) -> None:
                 results[family, "fast"] += recalls(base, questions, fast=True)
                 for share in (50, 90, 100):
                     while index.waiting > index.passages * (100 - share) / 100:
-                        index.refiner.step(urgent=True)
+                        index.refiner.step()
                     results[family, f"{share}% refined"] += recalls(base, questions)
     for (family, state), values in results.items():
         report(f"Recall@10, {family}, {state} ({len(values)} questions)", f"{mean(values):.3f}")

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Generic
 
@@ -28,7 +28,8 @@ class Index(Generic[Key]):
         self._selections: dict[Callable[[Key], bool], Selection[Key]] = {}
         self.refiner = Refiner(self._store)
         self._snapshots = Snapshots(self._store, cache, folder)
-        self._beside = ThreadPoolExecutor(1, "kb-keywords")
+        self._encoding = ThreadPoolExecutor(1, "kb-query")
+        self._latest: tuple[str, Future[Bytes]] | None = None
         self.saving = threading.Lock()
         if models:
             self._store.use(models)
@@ -79,20 +80,23 @@ class Index(Generic[Key]):
         The best few of the `favoured` documents are candidates however they rank. Filters that compare equal
         must agree until the next update, because the passages that one selects are remembered.
         """
-        if len(query) > MAX_QUERY_CHARACTERS:
-            query = f"{query[: MAX_QUERY_CHARACTERS // 2]}\n{query[-MAX_QUERY_CHARACTERS // 2 :]}"
         with self.refiner.held_back(), self._store.lock:
-            store, models, selection = self._store, self.models, self._selection(accept)
-            if models and not fast and uses_encoder(store.embeddings):
-                # The encoder releases the GIL, and this thread holds the lock on the other's behalf.
-                pending = self._beside.submit(Question, store, query, limit, selection)
-                try:
-                    vector = quantize(models.encoder.encode_text(query))
-                finally:
-                    question = pending.result()
-            else:
-                vector, question = None, Question(store, query, limit, selection)
-            return question.answer(vector, favoured)
+            vector = None if fast else self.encode_ahead(query)
+            question = Question(self._store, _shortened(query), limit, self._selection(accept))
+            return question.answer(vector.result() if vector else None, favoured)
+
+    def encode_ahead(self, query: str) -> Future[Bytes] | None:
+        """Start on the half of a search that needs no lock. None where the fast tier would answer."""
+        embeddings = self._store.embeddings
+        return self._encode(embeddings.models, query) if embeddings and uses_encoder(embeddings) else None
+
+    def _encode(self, models: Models, query: str) -> Future[Bytes]:
+        """On another core, since the encoder releases the GIL."""
+        latest, query = self._latest, _shortened(query)
+        if not latest or latest[0] != query:
+            vector = self._encoding.submit(lambda: quantize(models.encoder.encode_text(query)))
+            latest = self._latest = query, vector
+        return latest[1]
 
     def completion(self, word: str) -> str | None:
         """The commonest term that a half-typed word could become. None if it is a term already, or starts none."""
@@ -104,7 +108,7 @@ class Index(Generic[Key]):
         embeddings = self._store.embeddings
         assert embeddings
         with self.refiner.held_back():
-            vector = quantize(embeddings.models.encoder.encode_text(query))
+            vector = self._encode(embeddings.models, query).result()
             self.refiner.refine([match.slot for match in matches])
             with self._store.lock:
                 slots = np.array([match.slot for match in matches], dtype=np.int64)
@@ -142,7 +146,7 @@ class Index(Generic[Key]):
 
     def close(self) -> None:
         self.refiner.stop()
-        self._beside.shutdown()
+        self._encoding.shutdown()
         with self._store.lock:
             self._store.keywords.close()
 
@@ -150,3 +154,8 @@ class Index(Generic[Key]):
         if len(self._selections) > _REMEMBERED_FILTERS:
             self._selections.clear()
         return self._selections.setdefault(accept, Selection(self._store, accept))
+
+
+def _shortened(query: str) -> str:
+    half = MAX_QUERY_CHARACTERS // 2
+    return query if len(query) <= MAX_QUERY_CHARACTERS else f"{query[:half]}\n{query[-half:]}"

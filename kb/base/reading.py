@@ -87,6 +87,8 @@ class Reading(Past):
             raise InvalidInputError("the query is empty; `kb list` shows every memory")
         if not 1 <= limit <= MAX_HITS:
             raise InvalidInputError(f"the number of hits must be from 1 to {MAX_HITS}")
+        if not (fast or as_of):
+            self._encode_ahead(query)
         self._catch_up()
         self = self._as_of(as_of, searches=True) if as_of else self
         accept = self._filter(
@@ -203,6 +205,11 @@ class Reading(Past):
         )
         entries = [entry for entry in self._entries(accept) if status in (None, "active", self._status(entry))]
         return [self._memory(entry) for entry in newest_first(entries, self._namespaces)[:limit]]
+
+    def _encode_ahead(self, query: str) -> None:
+        """Have the encoder run while this thread catches up."""
+        if engine := self._engine:
+            engine.index.encode_ahead(query)
 
     def _problems(self) -> builtins.list[Problem]:
         """Paths are relative to the memory folder. Those of global memories are absolute."""

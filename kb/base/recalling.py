@@ -62,13 +62,15 @@ class Recalling(Candidates, Editing):
 
         What a `conversation` already has is left out. Each memory given counts as a use, unless `record` is off.
         """
+        read = Task((), "none", "moderate") if task is None else read_task(clean_query(task))
+        if read.queries and not as_of:
+            self._encode_ahead(read.queries[0])
         self._catch_up()
         if as_of:
             past = self._as_of(as_of, searches=bool(task))
             return past.context(
                 task, budget=budget, window=window, paths=paths, scope=scope, record=False, explain=explain
             )
-        read = Task((), "none", "moderate") if task is None else read_task(clean_query(task))
         files = [*as_list(paths), *read.files]
         default = BRIEF_BUDGET if task is None or (files and not read.queries) else BUDGETS[read.complexity]
         allowed = allowance(default, budget, window)
