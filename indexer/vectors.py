@@ -26,7 +26,6 @@ class VectorIndex:
         """Each slot's row in the file, counted from 1, or 0 if it has none."""
         self._loose = np.zeros(0, dtype=bool)
         self._rows: Bytes = np.zeros((0, dimensions), dtype=np.int8)
-        self._as_written = np.zeros(0, dtype=bool)
 
     @property
     def loose(self) -> int:
@@ -35,8 +34,8 @@ class VectorIndex:
     def reserve(self, slots: int) -> None:
         if slots > len(self.present):
             growth = (0, slots * 3 // 2 - len(self.present))
-            self.present, self._file_rows, self._loose, self._as_written = (
-                np.pad(column, growth) for column in (self.present, self._file_rows, self._loose, self._as_written)
+            self.present, self._file_rows, self._loose = (
+                np.pad(column, growth) for column in (self.present, self._file_rows, self._loose)
             )
             self._move_loose()
 
@@ -52,7 +51,7 @@ class VectorIndex:
         gone = np.asarray(slots, dtype=np.int64)[self.present[slots]]
         self.total -= unit(self.vectors(gone)).sum(axis=0, dtype=np.float64)
         self._rows[gone[self._loose[gone]]] = 0
-        for column in (self.present, self._file_rows, self._loose, self._as_written):
+        for column in (self.present, self._file_rows, self._loose):
             column[gone] = 0
         self.size -= len(gone)
 
@@ -66,25 +65,21 @@ class VectorIndex:
         return found
 
     def write(self, path: Path) -> VectorFile:
-        """Move the vectors to a file. `adopt` can take its graph later, whatever has changed by then."""
-        self._as_written, slots = self.present.copy(), np.flatnonzero(self.present)
+        """Move the vectors to a file."""
+        slots = np.flatnonzero(self.present)
         batches = (self.vectors(slots[start : start + _BATCH]) for start in range(0, len(slots), _BATCH))
         write_matrix(path, len(slots), len(self.total), batches)
-        self.adopt(file := VectorFile(path, slots))
+        self._rest_on(file := VectorFile(path, slots))
         return file
-
-    def adopt(self, file: VectorFile) -> None:
-        """The file holds the vectors that were last written."""
-        rows = np.flatnonzero(self._as_written[file.slots])
-        self.file = file if len(rows) else None
-        self._file_rows[file.slots[rows]], self._loose[file.slots[rows]] = rows + 1, False
-        self._move_loose()
 
     def restore(self, file: VectorFile, total: NDArray[np.float64]) -> None:
         """Fill an empty index, in which the slots are reserved."""
-        self.present[file.slots] = self._as_written[file.slots] = True
-        self.size, self.total = len(file.slots), total
-        self.adopt(file)
+        self.present[file.slots], self.size, self.total = True, len(file.slots), total
+        self._rest_on(file)
+
+    def adopt(self, graph: VectorFile) -> None:
+        """The graph of the present file has the same rows, whatever has changed since it was begun."""
+        self.file = graph
 
     def nearest(self, vector: Bytes, count: int, among: Slots | None = None) -> list[int]:
         """The best slots, best first. With `among`, the exact best of those."""
@@ -124,6 +119,12 @@ class VectorIndex:
                 return slots, self.similarity(vector, slots)
         live = self._file_rows[file.slots] > 0
         return file.slots[live], _cosines_to(vector, file.rows)[live]
+
+    def _rest_on(self, file: VectorFile) -> None:
+        """The file holds every present vector."""
+        self.file = file if len(file.slots) else None
+        self._file_rows[file.slots], self._loose[:] = np.arange(1, len(file.slots) + 1), False
+        self._move_loose()
 
     def _move_loose(self) -> None:
         """To a new array, whose pages take no memory until they are written."""
