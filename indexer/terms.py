@@ -41,7 +41,7 @@ def spell_out(text: str, single_characters: bool = True) -> str:
         text = _UNSPACED_RUN.sub(lambda run: f" {' '.join(_grams(run[0], single_characters))} ", text)
     if "++" in text or ("#" in text and _AFTER_LETTER.search(text)):
         text = _LANGUAGE.sub(lambda name: f"{name[1]} {name[1]}{'sharp' if name[2] == '#' else 'plusplus'}", text)
-    # As bytes, the few words that may have parts are found three times faster than by a pattern.
+    # As bytes, the few words that may have parts are found faster than by a pattern.
     runs = spaced.encode(errors="replace").translate(_WITHOUT_PUNCTUATION).split()
     return text + "".join(map(_parts, filterfalse(bytes.isdigit, filterfalse(bytes.islower, runs))))
 

@@ -154,8 +154,11 @@ class _Hook:
         """What the file broke already is not held against this edit."""
 
         def findings(text: str) -> "list[tuple[tuple[str, str], dict[str, Any]]]":
-            found = self._hurried.ask("guard", content=text, path=touch.path) if text else []
-            lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n") if found else []  # As guard counts them.
+            if not (text and (found := self._hurried.ask("guard", content=text, path=touch.path))):
+                return []
+            from kb.model.text import unix_lines
+
+            lines = unix_lines(text).split("\n")  # As guard counts them.
             return [((f["rule"]["id"], lines[f["line"] - 1].strip()), f) for f in found if f["code"] == "forbidden"]
 
         if not (after := findings(touch.after)):
