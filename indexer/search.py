@@ -1,166 +1,161 @@
-"""A question: candidates from the keyword and vector indexes, then one score for each."""
+"""The index as its users see it: documents in, the best of them out. Safe to call from several threads."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import partial
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Generic
 
 import numpy as np
 
-from indexer import fusion
-from indexer.document import LABEL, Key, span_of
-from indexer.embeddings import Embeddings
-from indexer.encoder import Floats
-from indexer.graph import Slots
-from indexer.passages import Span
-from indexer.static import Bytes
-from indexer.store import PassageStore
-from indexer.vectors import VectorIndex
+from indexer.cache import Cache
+from indexer.documents import Key
+from indexer.index.on_disk import Snapshots
+from indexer.index.refiner import Refiner
+from indexer.index.slots import PassageStore
+from indexer.models.loading import Models
+from indexer.models.static import Bytes, cosines, quantize
+from indexer.ranking import Match, Question, Selection, uses_encoder
 
-CANDIDATES = 40
-"""From each index."""
-_FAVOURED = 8
-REFINED_SHARE = 0.9
-"""Below this share of refined passages, the two tiers' scores are too hard to compare, and the fast one is used."""
+MAX_QUERY_CHARACTERS = 8000
+_REMEMBERED_FILTERS = 16
 
 
-@dataclass(slots=True)
-class Match(Generic[Key]):
-    key: Key
-    score: float
-    slot: int
-    """Of the best passage."""
-    tier: str
-    _digest: bytes
-    _signals: dict[str, list[float]]
-    _row: int
-
-    @property
-    def span(self) -> Span:
-        return span_of(self.key, self._digest)
+class Index(Generic[Key]):
+    def __init__(self, cache: Cache, folder: Path, models: Models | None, documents: Iterable[Key]) -> None:
+        """A large store keeps snapshots of its indexes in `folder`."""
+        self._store: PassageStore[Key] = PassageStore(cache)
+        self._selections: dict[Callable[[Key], bool], Selection[Key]] = {}
+        self.refiner = Refiner(self._store)
+        self._snapshots = Snapshots(self._store, cache, folder)
+        self._encoding = ThreadPoolExecutor(1, "kb-query")
+        self._latest: tuple[str, Future[Bytes]] | None = None
+        self.saving = threading.Lock()
+        if models:
+            self._store.use(models)
+            self._snapshots.load()
+        self._store.update(documents, ())
+        self._store.drop_unclaimed()
 
     @property
-    def parts(self) -> dict[str, float]:
-        """What each signal adds to the score."""
-        signals = self.signals
-        parts = {name: weight * signals[name] for name, weight in fusion.WEIGHTS[self.tier].items()}
-        rest = self.score - sum(parts.values())
-        return parts | ({"estimate": rest} if abs(rest) > 1e-4 else {})
-
-    def signal(self, name: str) -> float:
-        return self._signals[name][self._row]
+    def models(self) -> Models | None:
+        return self._store.embeddings.models if self._store.embeddings else None
 
     @property
-    def signals(self) -> dict[str, float]:
-        return {name: values[self._row] for name, values in self._signals.items()}
+    def passages(self) -> int:
+        return len(self._store.slot_of)
+
+    @property
+    def waiting(self) -> int:
+        """Passages that the encoder has yet to refine."""
+        return len(self._store.embeddings.waiting) if self._store.embeddings else self.passages
+
+    def unrefined(self) -> set[Key]:
+        with self._store.lock:
+            embeddings = self._store.embeddings
+            slots = embeddings.waiting if embeddings else self._store.slot_of.values()
+            return {key for slot in slots for key in self._store.owners(slot)}
+
+    def use(self, models: Models) -> None:
+        """Add the vector tiers. Until then, search is by keywords alone."""
+        with self._store.lock:
+            if not self._store.embeddings:
+                self._store.use(models)
+
+    def update(self, added: Iterable[Key], removed: Iterable[Key] = ()) -> None:
+        with self._store.lock:
+            self._store.update(added, removed)
+            self._selections.clear()
+
+    def commit(self) -> None:
+        """Do now what the next search would otherwise have to."""
+        with self._store.lock:
+            self._store.keywords.commit()
+
+    def search(
+        self, query: str, limit: int, accept: Callable[[Key], bool], fast: bool = False, favoured: Iterable[Key] = ()
+    ) -> list[Match[Key]]:
+        """The candidates for the best `limit` accepted documents, best first.
+
+        The best few of the `favoured` documents are candidates however they rank. Filters that compare equal
+        must agree until the next update, because the passages that one selects are remembered.
+        """
+        with self.refiner.held_back(), self._store.lock:
+            vector = None if fast else self.encode_ahead(query)
+            question = Question(self._store, _shortened(query), limit, self._selection(accept))
+            return question.answer(vector.result() if vector else None, favoured)
+
+    def encode_ahead(self, query: str) -> Future[Bytes] | None:
+        """Start on the half of a search that needs no lock. None where the fast tier would answer."""
+        embeddings = self._store.embeddings
+        return self._encode(embeddings.models, query) if embeddings and uses_encoder(embeddings) else None
+
+    def _encode(self, models: Models, query: str) -> Future[Bytes]:
+        """On another core, since the encoder releases the GIL."""
+        latest, query = self._latest, _shortened(query)
+        if not latest or latest[0] != query:
+            vector = self._encoding.submit(lambda: quantize(models.encoder.encode_text(query)))
+            latest = self._latest = query, vector
+        return latest[1]
+
+    def completion(self, word: str) -> str | None:
+        """The commonest term that a half-typed word could become. None if it is a term already, or starts none."""
+        with self._store.lock:
+            return self._store.keywords.completion(word)
+
+    def similarities(self, query: str, matches: Sequence[Match[Key]]) -> list[float]:
+        """The encoder's cosine for each match, refining now those that still wait."""
+        embeddings = self._store.embeddings
+        assert embeddings
+        with self.refiner.held_back():
+            vector = self._encode(embeddings.models, query).result()
+            self.refiner.refine([match.slot for match in matches])
+            with self._store.lock:
+                slots = np.array([match.slot for match in matches], dtype=np.int64)
+                found: list[float] = embeddings.refined.similarity(vector, slots).tolist()
+                return found
+
+    def close_pairs(self, keys: Sequence[Key], cosine: float) -> dict[Key, list[Key]]:
+        """For each key, the others whose first passage is at least that close to its own."""
+        rows = self._first_rows(keys)
+        close: dict[Key, list[Key]] = {}
+        for one, other in np.argwhere(cosines(rows, rows) >= cosine).tolist() if len(keys) > 1 else ():
+            if one != other:
+                close.setdefault(keys[one], []).append(keys[other])
+        return close
+
+    def _first_rows(self, keys: Iterable[Key]) -> Bytes:
+        with self._store.lock:
+            slots = np.array([next(self._store.slots(key), -1) for key in keys], dtype=np.int64)
+            if not self._store.embeddings or not self._store.hashes:
+                return np.zeros((len(slots), 1), dtype=np.int8)
+            rows: Bytes = self._store.embeddings.refined.vectors(slots) * (slots >= 0)[:, None]
+            return rows
+
+    def save_if_due(self) -> bool:
+        """Whether a snapshot was due. One takes seconds, or minutes with its graphs; searches go on meanwhile."""
+        with self.saving:
+            if due := self._snapshots.due:
+                self._snapshots.save(self.refiner.pause)
+            return due
+
+    def prune_cache(self) -> None:
+        with self._store.lock:
+            if self._store.embeddings:
+                self._store.embeddings.prune_cache(self._store.slot_of)
+
+    def close(self) -> None:
+        self.refiner.stop()
+        self._encoding.shutdown()
+        with self._store.lock:
+            self._store.keywords.close()
+
+    def _selection(self, accept: Callable[[Key], bool]) -> Selection[Key]:
+        if len(self._selections) > _REMEMBERED_FILTERS:
+            self._selections.clear()
+        return self._selections.setdefault(accept, Selection(self._store, accept))
 
 
-class Selection(Generic[Key]):
-    """The passages whose documents pass a filter, listed only if the best few do not pass it anyway."""
-
-    def __init__(self, store: PassageStore[Key], accept: Callable[[Key], bool]) -> None:
-        self._store, self._accept = store, accept
-        self._slots: Slots | None = None
-
-    def best(self, ranked: Callable[[int, Slots | None], Iterable[int]], documents: int) -> dict[int, list[Key]]:
-        """The best accepted passages, with their accepted owners: `CANDIDATES`, or enough for that many documents."""
-        store, count = self._store, max(CANDIDATES, documents) + 8
-        while True:
-            among = self._slots if self._slots is not None and len(self._slots) * 4 < len(store.slot_of) else None
-            found = list(ranked(count, among))
-            kept: dict[int, list[Key]] = {}
-            keys: set[Key] = set()
-            for slot in found:
-                if accepted := self.owners(slot):
-                    kept[slot] = accepted
-                    keys.update(accepted)
-                    if len(kept) >= CANDIDATES and len(keys) >= documents:
-                        return kept
-            if len(found) < count:
-                return kept
-            if self._slots is None and len(kept) * 4 < len(found):
-                self._slots = np.array(store.slots_where(self._accept), dtype=np.int64)
-            else:
-                count *= 4
-
-    def owners(self, slot: int) -> list[Key]:
-        return list(filter(self._accept, self._store.owners(slot)))
-
-
-def uses_encoder(embeddings: Embeddings | None) -> bool:
-    return bool(embeddings and embeddings.refined.size >= REFINED_SHARE * len(embeddings.waiting) / (1 - REFINED_SHARE))
-
-
-class Question(Generic[Key]):
-    """Making one does the half of a search that needs no vector, which can therefore run while the encoder does."""
-
-    def __init__(self, store: PassageStore[Key], query: str, limit: int, selection: Selection[Key]) -> None:
-        self._store, self._query, self._limit, self._selection = store, query, limit, selection
-        self._keywords = store.keywords.query(query)
-        self._shares: dict[int, float] = {}
-        self._candidates = selection.best(self._by_keywords, limit)
-        self._tokens = store.embeddings and store.embeddings.tokens.weigh(query)
-
-    def answer(self, vector: Bytes | None, favoured: Iterable[Key]) -> list[Match[Key]]:
-        """Every candidate document, best first. `vector` is the encoder's for the query, or None for the fast tier."""
-        embeddings, static_vector = self._store.embeddings, None
-        if embeddings:
-            if vector is None or embeddings.waiting:
-                static_vector = embeddings.models.static.encode([self._query])[0]
-                self._nominate(embeddings.static, static_vector, favoured if vector is None else ())
-            if vector is not None:
-                self._nominate(embeddings.refined, vector, favoured)
-        if not (slots := sorted(self._candidates)):
-            return []
-        signals = {"keywords": self._keyword_shares(slots)}
-        if not (embeddings and self._tokens):
-            return self._matches(slots, fusion.weigh(signals, "keywords"), signals, "keywords")
-        signals["token_match"] = embeddings.tokens.match(*self._tokens, slots)
-        scores = _fuse(embeddings, signals, np.array(slots), vector, static_vector)
-        return self._matches(slots, scores, signals, "fast" if vector is None else "refined")
-
-    def _by_keywords(self, count: int, among: Slots | None) -> dict[int, float]:
-        found = self._keywords.best(count, None if among is None else among.tolist())
-        self._shares |= found
-        return found
-
-    def _nominate(self, index: VectorIndex, vector: Bytes, favoured: Iterable[Key]) -> None:
-        self._candidates |= self._selection.best(partial(index.nearest, vector), self._limit)
-        if own := [slot for key in favoured for slot in self._store.slots(key)]:
-            self._candidates |= {
-                slot: self._selection.owners(slot) for slot in index.nearest(vector, _FAVOURED, np.array(own))
-            }
-
-    def _keyword_shares(self, slots: list[int]) -> Floats:
-        """Also of the slots that only a vector has found."""
-        if len(self._shares) > CANDIDATES and (unscored := [slot for slot in slots if slot not in self._shares]):
-            self._shares |= self._keywords.best(len(unscored), unscored)
-        return np.array([self._shares.get(slot, 0.0) for slot in slots], dtype=np.float32)
-
-    def _matches(self, slots: list[int], scores: Floats, signals: fusion.Signals, tier: str) -> list[Match[Key]]:
-        columns = {name: values.tolist() for name, values in signals.items()}
-        hashes, shares, values = self._store.hashes, columns["keywords"], scores.tolist()
-        matches: dict[Key, Match[Key]] = {}
-        for row in np.argsort(-scores, kind="stable").tolist():
-            slot = slots[row]
-            for key in self._candidates[slot]:
-                if key not in matches and (shares[row] or span_of(key, hashes[slot]) != LABEL):
-                    matches[key] = Match(key, values[row], slot, tier, hashes[slot], columns, row)
-        return list(matches.values())
-
-
-def _fuse(
-    embeddings: Embeddings, signals: fusion.Signals, slots: Slots, vector: Bytes | None, static_vector: Bytes | None
-) -> Floats:
-    signals["length"] = np.log(np.maximum(embeddings.tokens.lengths[slots], 1), dtype=np.float32)
-    if static_vector is not None:
-        signals["static_similarity"] = embeddings.static.similarity(static_vector, slots)
-    if vector is None:
-        return fusion.weigh(signals, "fast")
-    signals["similarity"] = embeddings.refined.similarity(vector, slots)
-    signals["crowding"] = embeddings.refined.crowding(slots)
-    scores, refined = fusion.weigh(signals, "refined"), embeddings.refined.present[slots]
-    if refined.all():
-        return scores
-    signals["similarity"] = np.where(refined, signals["similarity"], signals["static_similarity"])
-    return fusion.fill_in(scores, fusion.weigh(signals, "fast"), refined)
+def _shortened(query: str) -> str:
+    half = MAX_QUERY_CHARACTERS // 2
+    return query if len(query) <= MAX_QUERY_CHARACTERS else f"{query[:half]}\n{query[-half:]}"

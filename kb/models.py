@@ -3,8 +3,8 @@
 import threading
 from pathlib import Path
 
-from indexer import models
-from indexer.models import ModelChoice, ModelError, Models
+from indexer.models import loading
+from indexer.models.loading import ModelChoice, ModelError, Models
 from kb.errors import KbError
 from kb.personal import model_folder, personal_settings, settings_file
 
@@ -20,7 +20,7 @@ def local_models() -> Models | None:
     choice, home = _choice(), model_folder()
     folder = choice.folder(home)
     with _loading:
-        if folder not in _loaded and (found := models.load(choice, home)):
+        if folder not in _loaded and (found := loading.load(choice, home)):
             _loaded[folder] = found
     return _loaded.get(folder)
 
@@ -31,7 +31,7 @@ def load_models() -> Models:
         return found
     choice, home = _choice(), model_folder()
     try:
-        return _loaded.setdefault(choice.folder(home), models.fetch(choice, home))
+        return _loaded.setdefault(choice.folder(home), loading.fetch(choice, home))
     except ModelError as error:
         raise KbError(str(error)) from None
 

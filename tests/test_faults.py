@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from indexer import sync, watcher
+from indexer.watch import sync, watcher
 from kb import KnowledgeBase
 from kb.personal import global_folder
 from kb.store.files import write_atomically

@@ -156,7 +156,7 @@ def _excerpt(memory: Memory, title: str, query: str, start: int) -> str:
 def _marked(text: str, query: str) -> list[str]:
     if not query:
         return [text]
-    from indexer.terms import highlights
+    from indexer.index.terms import highlights
 
     pieces, done = [], 0
     for start, end in highlights(query, text):

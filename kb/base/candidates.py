@@ -15,7 +15,7 @@ from kb.recall.task import BOOST_FACTORS, Task
 from kb.store.entry import Entry
 
 if TYPE_CHECKING:
-    from indexer.search import Match
+    from indexer.ranking import Match
 
 _SEARCH_DEPTH = 30
 _VERIFIED_WHILE_REFINING = 12

@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 
 from indexer.heap import trim_heap
-from indexer.index import Index
-from indexer.watcher import Sleeper, Watcher
+from indexer.search import Index
+from indexer.watch.watcher import Sleeper, Watcher
 from kb.errors import KbError
 from kb.models import load_models, local_models
 from kb.notices import notify

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import structs
 
-from indexer.scan import is_hidden, is_markdown
+from indexer.watch.scan import is_hidden, is_markdown
 from kb.base.curating import Curating
 from kb.base.matching import CONFLICT, DUPLICATE, Match
 from kb.errors import InvalidInputError

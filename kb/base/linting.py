@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from indexer.scan import is_markdown
+from indexer.watch.scan import is_markdown
 from kb.base.core import as_list
 from kb.base.curating import Curating
 from kb.base.matching import DUPLICATE, Effort

@@ -13,7 +13,7 @@ from kb.model.memory import RETIRED, Memory
 from kb.store.entry import Entry
 
 if TYPE_CHECKING:
-    from indexer.models import Models
+    from indexer.models.loading import Models
     from kb.curate.overlap import OverlapIndex
 
 DUPLICATE, CONFLICT, SIMILAR = RELATION_ORDER = "duplicate", "conflict", "similar"
@@ -166,7 +166,7 @@ class Effort:
         """Whether the pair is worth showing as similar. No merge rests on this."""
         if one == other or not self.models:
             return one == other
-        from indexer.static import cosines
+        from indexer.models.static import cosines
 
         first, second = (_static_vectors[self.models.static, text[:_LONGEST_ENCODED]] for text in (one, other))
         cosine = float(cosines(first, second)[0, 0])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from indexer import passages
+from indexer.documents import MAX_CHARACTERS, split
 from kb.base.filters import newest_first
 from kb.base.operations import operation
 from kb.base.past import Past
@@ -22,7 +22,7 @@ from kb.store.namespace import GLOBAL
 from kb.store.proposals import ProposalStore
 
 if TYPE_CHECKING:
-    from indexer.search import Match
+    from indexer.ranking import Match
 
 MAX_HITS = 1000
 
@@ -114,7 +114,7 @@ class Reading(Past):
             if explain:
                 hit.explanation = explain_score(match, added)
             if highlight:
-                from indexer.terms import highlights
+                from indexer.index.terms import highlights
 
                 hit.highlights = highlights(query[:1000], hit.passage)
             hits.append(hit)
@@ -224,7 +224,7 @@ class Reading(Past):
         return priors(boost, self._recency(entry), self._namespaces[entry.namespace].uses(entry))
 
     def _passage(self, match: "Match[Entry]", memory: Memory) -> str:
-        start, end = match.span if match.span[1] else passages.split(memory.content[: 2 * passages.MAX_CHARACTERS])[0]
+        start, end = match.span if match.span[1] else split(memory.content[: 2 * MAX_CHARACTERS])[0]
         in_body = memory.content[start:end].strip()
         return in_body or match.key.wording().text[start:end].strip()
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from indexer.scripts import UNSPACED
+from indexer.writing_systems import UNSPACED
 
 LONG_CHARACTERS = 1500
 _BRIEF_CHARACTERS = 200

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import webencodings
 
-from indexer.scan import is_hidden, is_markdown
+from indexer.watch.scan import is_hidden, is_markdown
 from kb.curate.guard import Excerpt
 from kb.curate.patches import Lines, added_lines, runs
 from kb.curate.ranges import resolve_range

@@ -13,7 +13,7 @@ from itertools import product
 from operator import itemgetter
 from typing import Generic, TypeVar
 
-from indexer.scripts import UNSPACED
+from indexer.writing_systems import UNSPACED
 from kb.curate import vocabulary
 from kb.curate.compare import LONGEST_COMPARED, verbatim
 from kb.curate.memo import Memo

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
 
-from indexer.scripts import UNSPACED
+from indexer.writing_systems import UNSPACED
 from kb.curate import vocabulary
 from kb.curate.lexicon import KINDS, Kind, Word, english, literal, stem
 from kb.curate.memo import Memo

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from indexer.scripts import UNSPACED
+from indexer.writing_systems import UNSPACED
 
 _WORD = re.compile(rf"\s+|[{UNSPACED}]|[^\W{UNSPACED}]+|.")
 _MOST_WORDS = 2000

@@ -13,8 +13,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from indexer.document import Wording
-from indexer.scan import UNSETTLED, stamp
+from indexer.documents import Wording
+from indexer.watch.scan import UNSETTLED, stamp
 from kb.model.memory import id_from, strings_in
 from kb.model.problem import Problem
 from kb.store.reader import MAX_FILE_BYTES, TOO_LARGE, Parsed, blob_hash, parse

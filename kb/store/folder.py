@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from indexer.cache import Cache
-from indexer.sync import FolderSync
-from indexer.watcher import EVERYTHING
+from indexer.watch.sync import FolderSync
+from indexer.watch.watcher import EVERYTHING
 from kb.errors import InvalidInputError
 from kb.model.problem import Problem
 from kb.store.catalog import Catalog, Listener

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from indexer.cache import Cache
-from indexer.scan import is_markdown
+from indexer.watch.scan import is_markdown
 from kb.store.catalog import Catalog
 from kb.store.entry import Entry, body_hash, is_text, path_id
 from kb.store.git import GitError, Repository, literal

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from indexer.cache import Cache
-from indexer.watcher import Watcher
+from indexer.watch.watcher import Watcher
 from kb.discovery import FOLDER_NAME
 from kb.errors import KbError
 from kb.personal import cache_folder, data_folder

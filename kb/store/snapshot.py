@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec import structs
 
-from indexer.scan import is_hidden, is_markdown
+from indexer.watch.scan import is_hidden, is_markdown
 from kb.errors import NotFoundError
 from kb.store.catalog import Catalog
 from kb.store.entry import Entry, is_text, make_entry

@@ -13,7 +13,7 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from indexer.scan import is_markdown
+from indexer.watch.scan import is_markdown
 from kb.store.fields import WIKILINK
 
 MAX_RENDERED = 100_000

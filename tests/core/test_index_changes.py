@@ -6,10 +6,10 @@ import shutil
 import numpy as np
 import pytest
 
-from indexer import snapshot
 from indexer.cache import Cache
-from indexer.document import Wording
-from indexer.index import Index
+from indexer.documents import Wording
+from indexer.index import on_disk
+from indexer.search import Index
 
 WORDS = ["queue", "cache", "deploy", "token", "invoice", "retry", "schema", "backup"]
 
@@ -37,9 +37,9 @@ def contents(index):
 
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
-    monkeypatch.setattr(snapshot, "LARGE_STORE", 30)
-    monkeypatch.setattr(snapshot, "GRAPH_ROWS", 30)
-    monkeypatch.setattr(snapshot, "_RETRY_SECONDS", 0)
+    monkeypatch.setattr(on_disk, "LARGE_STORE", 30)
+    monkeypatch.setattr(on_disk, "GRAPH_ROWS", 30)
+    monkeypatch.setattr(on_disk, "_RETRY_SECONDS", 0)
     cache = Cache(tmp_path / "cache.sqlite")
     yield cache
     cache.close()
@@ -47,7 +47,7 @@ def cache(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(2))
 def test_two_indexes_that_share_their_snapshots_stay_true(tmp_path, monkeypatch, models, cache, seed):
-    monkeypatch.setattr("indexer.store._SMALL_STORE", 10)
+    monkeypatch.setattr("indexer.index.slots._SMALL_STORE", 10)
     chance, folder, notes = random.Random(seed), tmp_path / "snapshots", [Note(number) for number in range(60)]
 
     def change(most):
@@ -104,10 +104,10 @@ def test_a_snapshot_that_is_deleted_before_its_graphs_is_made_again(tmp_path, mo
         shutil.rmtree(tmp_path / "snapshots")
         write_graph(*arguments)
 
-    write_graph = snapshot.write_graph
+    write_graph = on_disk.write_graph
     index = Index(cache, tmp_path / "snapshots", models, [Note(number) for number in range(60)])
     with monkeypatch.context() as patch:
-        patch.setattr(snapshot, "write_graph", deleting)
+        patch.setattr(on_disk, "write_graph", deleting)
         assert index.save_if_due()
     assert index.save_if_due() and not index.save_if_due()
     index.close()

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from conftest import MODELS
 
-from indexer import graph, passages, snapshot, vectors
-from indexer.static import quantize
+from indexer import documents
+from indexer.index import graph, on_disk, vectors
+from indexer.models.static import quantize
 from kb import InvalidInputError, KnowledgeBase
 
 NOTES = {
@@ -76,7 +77,7 @@ def test_a_long_file_is_found_by_its_best_passage(project, base):
     project.write("short.md", "The meeting room has a kettle.")
     first, second = base.search("where is the boiler key?")
     assert (first.memory.path, second.memory.path) == ("long.md", "short.md")
-    assert "boiler key" in first.passage and len(first.passage) <= passages.MAX_CHARACTERS
+    assert "boiler key" in first.passage and len(first.passage) <= documents.MAX_CHARACTERS
     assert first.memory.content.count("Paragraph") == 400
 
 
@@ -86,9 +87,9 @@ def test_passages_cover_the_text():
         text = "".join(
             chance.choices(["word ", "x" * 90, "\n", "\n\n", "\n# H\n", "。", ". "], k=chance.randrange(900))
         )
-        spans = passages.split(text)
+        spans = documents.split(text)
         assert "".join(text[start:end] for start, end in spans) == text
-        assert all(end - start <= passages.MAX_CHARACTERS for start, end in spans)
+        assert all(end - start <= documents.MAX_CHARACTERS for start, end in spans)
 
 
 def test_filters_are_exact_however_many_others_rank_higher(project, base):
@@ -149,8 +150,8 @@ def test_the_graph_agrees_with_exact_search_and_with_later_changes(tmp_path):
 
 @pytest.mark.parametrize("damaged", [None, "refined.usearch", "static.usearch", "tables.npz", "keywords/meta.json"])
 def test_a_large_store_starts_from_its_snapshot_and_answers_as_a_fresh_build(project, monkeypatch, damaged):
-    monkeypatch.setattr(snapshot, "LARGE_STORE", 200)
-    monkeypatch.setattr(snapshot, "GRAPH_ROWS", 200)
+    monkeypatch.setattr(on_disk, "LARGE_STORE", 200)
+    monkeypatch.setattr(on_disk, "GRAPH_ROWS", 200)
     chance = random.Random(2)
     words = ["queue", "cache", "deploy", "token", "invoice", "retry", "schema", "backup", "tenant", "worker"]
 
@@ -182,7 +183,7 @@ def test_a_large_store_starts_from_its_snapshot_and_answers_as_a_fresh_build(pro
         restarted = best(base)
         assert not {"4.md", "6.md"} & {*paths(base.search("code4x code6x", limit=50))}
     shutil.rmtree(project.root / ".git" / "kb-cache")
-    monkeypatch.setattr(snapshot, "LARGE_STORE", 10_000)
+    monkeypatch.setattr(on_disk, "LARGE_STORE", 10_000)
     with KnowledgeBase(project.memories) as base:
         base.index()
         fresh = best(base)
@@ -194,12 +195,12 @@ def test_a_snapshot_that_was_stopped_before_its_graphs_is_used_and_finished(proj
     def stop(*_):
         raise InterruptedError
 
-    monkeypatch.setattr(snapshot, "LARGE_STORE", 200)
-    monkeypatch.setattr(snapshot, "GRAPH_ROWS", 200)
+    monkeypatch.setattr(on_disk, "LARGE_STORE", 200)
+    monkeypatch.setattr(on_disk, "GRAPH_ROWS", 200)
     for number in range(300):
         project.write(f"{number}.md", f"Service code{number}x listens on port {8000 + number}.")
     with monkeypatch.context() as stopping, KnowledgeBase(project.memories) as base:
-        stopping.setattr(snapshot, "write_graph", stop)
+        stopping.setattr(on_disk, "write_graph", stop)
         base.index()
     [saved] = (project.root / ".git" / "kb-cache").glob("*/snapshots/*/")
     assert not list(saved.glob("*.usearch"))

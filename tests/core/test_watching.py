@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from indexer import sync
-from indexer.watcher import ObserverWatcher
+from indexer.watch import sync
+from indexer.watch.watcher import ObserverWatcher
 from kb import KnowledgeBase
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from indexer.scripts import UNSPACED
+from indexer.writing_systems import UNSPACED
 from kb.curate.domain import domains, extracted_types
 from kb.curate.extraction.candidate import Candidate, conversations
 from kb.curate.extraction.prose import prose_lines

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 import re2
 
-from indexer.scripts import UNSPACED
+from indexer.writing_systems import UNSPACED
 from kb.curate.domain import extracted_types
 from kb.curate.extraction import general, procedures
 from kb.curate.extraction.afterthoughts import is_alternative, is_exception, takes_back

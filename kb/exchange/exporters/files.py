@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from indexer.scan import is_markdown
+from indexer.watch.scan import is_markdown
 from kb.errors import InvalidInputError
 from kb.exchange.exporters.agents_md import with_block
 from kb.exchange.exporters.cursor import cursor_rules

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from indexer.scan import is_hidden
+from indexer.watch.scan import is_hidden
 
 EVERYTHING = ""
 """The path of the root: reported at first, after lost events, and when the root is replaced."""

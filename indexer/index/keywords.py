@@ -11,7 +11,7 @@ from typing import cast
 import tantivy
 from tantivy import Occur, Query
 
-from indexer.terms import ANALYZER, query_terms, spell_out
+from indexer.index.terms import ANALYZER, query_terms, spell_out
 
 MAX_TERMS = 48
 _FEW_SLOTS = 200

@@ -5,10 +5,10 @@ from collections.abc import Container, Mapping
 import numpy as np
 
 from indexer.cache import Cache
-from indexer.models import Models
-from indexer.static import Bytes
-from indexer.tokens import TokenMatcher
-from indexer.vectors import VectorIndex
+from indexer.index.token_match import TokenMatcher
+from indexer.index.vectors import VectorIndex
+from indexer.models.loading import Models
+from indexer.models.static import Bytes
 
 _SPARE_VECTORS = 50_000
 

@@ -12,14 +12,15 @@ import msgspec
 import numpy as np
 from filelock import FileLock
 
-from indexer import graph, keywords, scripts, terms, tokens
+from indexer import writing_systems
 from indexer.cache import Cache
-from indexer.document import HASH_BYTES, Document, passage_of
-from indexer.embeddings import Embeddings
-from indexer.graph import VectorFile, write_graph
+from indexer.documents import HASH_BYTES, Document, passage_of
 from indexer.heap import trim_heap
-from indexer.store import VACANT, PassageStore
-from indexer.vectors import VectorIndex
+from indexer.index import keywords
+from indexer.index.embeddings import Embeddings
+from indexer.index.graph import VectorFile, write_graph
+from indexer.index.slots import VACANT, PassageStore
+from indexer.index.vectors import VectorIndex
 
 LARGE_STORE = 5_000
 """In passages. Below this, building the indexes takes a fraction of a second."""
@@ -172,7 +173,14 @@ def _texts(hashes: list[bytes], owners: list[Document | None], pause: Callable[[
 
 
 def _made_with(embeddings: Embeddings) -> str:
-    files = (__file__, graph.__file__, keywords.__file__, scripts.__file__, terms.__file__, tokens.__file__)
+    files = (
+        __file__,
+        graph.__file__,
+        keywords.__file__,
+        writing_systems.__file__,
+        terms.__file__,
+        token_match.__file__,
+    )
     code = b"".join(Path(file).read_bytes() for file in files)
     return f"{embeddings.models.fingerprint} {embeddings.models.static.fingerprint} {zlib.crc32(code)}"
 

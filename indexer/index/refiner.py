@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from indexer.static import quantize
-from indexer.store import PassageStore
+from indexer.index.slots import PassageStore
+from indexer.models.static import quantize
 
 _BATCH = 8
 _LONGEST_PAUSE = 0.05

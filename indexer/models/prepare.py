@@ -16,9 +16,9 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 from model2vec import StaticModel
 from tokenizers import Tokenizer
 
-from indexer.encoder import Encoder, Floats
-from indexer.models import ModelChoice, load
-from indexer.static import quantize, rarity_weights
+from indexer.models.encoder import Encoder, Floats
+from indexer.models.loading import ModelChoice, load
+from indexer.models.static import quantize, rarity_weights
 
 STATIC_DIMENSIONS = 256
 _BATCH = 256

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from indexer.encoder import Floats
+from indexer.models.encoder import Floats
 
 Bytes = NDArray[np.int8]
 TokenRuns = tuple[NDArray[np.int32], NDArray[np.int64]]

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Generic
 
 from indexer.cache import Cache
-from indexer.document import HASH_BYTES, Key, digests, passage_of
-from indexer.embeddings import Embeddings
-from indexer.keywords import KeywordIndex
-from indexer.models import Models
+from indexer.documents import HASH_BYTES, Key, digests, passage_of
+from indexer.index.embeddings import Embeddings
+from indexer.index.keywords import KeywordIndex
+from indexer.models.loading import Models
 
 VACANT = bytes(HASH_BYTES)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.encoder import Floats, unit
-from indexer.graph import MOST_NEIGHBOURS, Slots, VectorFile, write_matrix
-from indexer.static import Bytes, cosines
+from indexer.index.graph import MOST_NEIGHBOURS, Slots, VectorFile, write_matrix
+from indexer.models.encoder import Floats, unit
+from indexer.models.static import Bytes, cosines
 
 _BATCH = 4096
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.static import Bytes
+from indexer.models.static import Bytes
 
 Slots = NDArray[np.int64]
 

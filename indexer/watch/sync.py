@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from indexer.scan import UNSETTLED, scan
-from indexer.watcher import EVERYTHING, Watcher, watch
+from indexer.watch.scan import UNSETTLED, scan
+from indexer.watch.watcher import EVERYTHING, Watcher, watch
 
 _CHEAP_SCAN_SECONDS = 0.01
 _CHECK_SECONDS = 10

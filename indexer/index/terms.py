@@ -8,7 +8,7 @@ from string import punctuation
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
-from indexer.scripts import UNSPACED
+from indexer.writing_systems import UNSPACED
 
 ANALYZER = (
     TextAnalyzerBuilder(Tokenizer.simple())

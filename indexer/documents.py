@@ -1,18 +1,41 @@
-"""What the index asks of a document: its layout at once, and its words only for passages that are new to it."""
+"""Documents as passages that fit the encoder. The index reads the layout at once, and only new passages' words."""
 
 import hashlib
+import re
 import struct
 from collections.abc import Iterator
 from operator import itemgetter
 from typing import NamedTuple, Protocol, TypeVar
 
-from indexer import passages
-from indexer.passages import Span
+Span = tuple[int, int]
+
+MAX_CHARACTERS = 1000
+_MIN_CHARACTERS = 300
+_BREAKS = [re.compile(pattern) for pattern in (r"\n(?=#{1,6} )", r"\n[ \t]*\n", r"\n", r"[.!?] |[。！？]", r"\s")]
+"""From the best place to cut to the worst."""
 
 LABEL = (0, 0)
 HASH_BYTES = 20
 
 _PLACE = struct.Struct(f"<{HASH_BYTES}sII")
+
+
+def split(text: str) -> list[Span]:
+    """Spans that cover the text, in order."""
+    spans = []
+    start = 0
+    while len(text) - start > MAX_CHARACTERS:
+        end = _cut(text, start + _MIN_CHARACTERS, start + MAX_CHARACTERS)
+        spans.append((start, end))
+        start = end
+    return [*spans, (start, len(text))]
+
+
+def _cut(text: str, earliest: int, latest: int) -> int:
+    for pattern in _BREAKS:
+        if ends := [found.end() for found in pattern.finditer(text, earliest, latest)]:
+            return ends[-1]
+    return latest
 
 
 class Wording(NamedTuple):
@@ -30,7 +53,7 @@ class Wording(NamedTuple):
     def layout(self) -> bytes:
         """The hash and span of each distinct passage."""
         spans: dict[bytes, Span] = {}
-        for span in (*passages.split(self.text), LABEL):
+        for span in (*split(self.text), LABEL):
             if text := self.passage(span):
                 spans.setdefault(hashlib.sha1(text.encode(), usedforsecurity=False).digest(), span)
         return b"".join(_PLACE.pack(digest, *span) for digest, span in spans.items())

@@ -7,9 +7,9 @@ import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from indexer.encoder import Encoder
 from indexer.heap import trim_heap
-from indexer.static import StaticModel
+from indexer.models.encoder import Encoder
+from indexer.models.static import StaticModel
 
 FETCH_SECONDS = 900
 
@@ -55,7 +55,7 @@ def load(choice: ModelChoice, home: Path) -> Models | None:
 
 def fetch(choice: ModelChoice, home: Path) -> Models:
     """Download and distil in a child process, whose imports and working memory then go away."""
-    command = [sys.executable, "-P", "-m", "indexer.prepare", json.dumps(asdict(choice)), str(home)]
+    command = [sys.executable, "-P", "-m", "indexer.models.prepare", json.dumps(asdict(choice)), str(home)]
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=FETCH_SECONDS)
     except subprocess.TimeoutExpired:

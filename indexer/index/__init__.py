@@ -1,0 +1,1 @@
+"""The passages of all documents, by keyword and by vector."""

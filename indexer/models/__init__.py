@@ -1,0 +1,1 @@
+"""The two embedding models: getting them, loading them and running them."""

@@ -1,0 +1,188 @@
+"""A question: candidates from the keyword and vector indexes, then one score for each."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic
+
+import numpy as np
+from numpy.typing import NDArray
+
+from indexer.documents import LABEL, Key, Span, span_of
+from indexer.index.embeddings import Embeddings
+from indexer.index.graph import Slots
+from indexer.index.slots import PassageStore
+from indexer.index.vectors import VectorIndex
+from indexer.models.encoder import Floats
+from indexer.models.static import Bytes
+
+CANDIDATES = 40
+"""From each index."""
+_FAVOURED = 8
+REFINED_SHARE = 0.9
+"""Below this share of refined passages, the two tiers' scores are too hard to compare, and the fast one is used."""
+
+Signals = dict[str, Floats]
+
+WEIGHTS = {
+    "refined": {"similarity": 1.0, "keywords": 0.3, "token_match": 0.45, "length": 0.02, "crowding": -0.5},
+    "fast": {"static_similarity": 0.25, "keywords": 0.4, "token_match": 1.0, "length": 0.03},
+    "keywords": {"keywords": 1.0},
+}
+"""Scores are on an absolute scale, so they can say that nothing fits."""
+
+
+@dataclass(slots=True)
+class Match(Generic[Key]):
+    key: Key
+    score: float
+    slot: int
+    """Of the best passage."""
+    tier: str
+    _digest: bytes
+    _signals: dict[str, list[float]]
+    _row: int
+
+    @property
+    def span(self) -> Span:
+        return span_of(self.key, self._digest)
+
+    @property
+    def parts(self) -> dict[str, float]:
+        """What each signal adds to the score."""
+        signals = self.signals
+        parts = {name: weight * signals[name] for name, weight in WEIGHTS[self.tier].items()}
+        rest = self.score - sum(parts.values())
+        return parts | ({"estimate": rest} if abs(rest) > 1e-4 else {})
+
+    def signal(self, name: str) -> float:
+        return self._signals[name][self._row]
+
+    @property
+    def signals(self) -> dict[str, float]:
+        return {name: values[self._row] for name, values in self._signals.items()}
+
+
+class Selection(Generic[Key]):
+    """The passages whose documents pass a filter, listed only if the best few do not pass it anyway."""
+
+    def __init__(self, store: PassageStore[Key], accept: Callable[[Key], bool]) -> None:
+        self._store, self._accept = store, accept
+        self._slots: Slots | None = None
+
+    def best(self, ranked: Callable[[int, Slots | None], Iterable[int]], documents: int) -> dict[int, list[Key]]:
+        """The best accepted passages, with their accepted owners: `CANDIDATES`, or enough for that many documents."""
+        store, count = self._store, max(CANDIDATES, documents) + 8
+        while True:
+            among = self._slots if self._slots is not None and len(self._slots) * 4 < len(store.slot_of) else None
+            found = list(ranked(count, among))
+            kept: dict[int, list[Key]] = {}
+            keys: set[Key] = set()
+            for slot in found:
+                if accepted := self.owners(slot):
+                    kept[slot] = accepted
+                    keys.update(accepted)
+                    if len(kept) >= CANDIDATES and len(keys) >= documents:
+                        return kept
+            if len(found) < count:
+                return kept
+            if self._slots is None and len(kept) * 4 < len(found):
+                self._slots = np.array(store.slots_where(self._accept), dtype=np.int64)
+            else:
+                count *= 4
+
+    def owners(self, slot: int) -> list[Key]:
+        return list(filter(self._accept, self._store.owners(slot)))
+
+
+def uses_encoder(embeddings: Embeddings | None) -> bool:
+    return bool(embeddings and embeddings.refined.size >= REFINED_SHARE * len(embeddings.waiting) / (1 - REFINED_SHARE))
+
+
+class Question(Generic[Key]):
+    """Making one does the half of a search that needs no vector, which can therefore run while the encoder does."""
+
+    def __init__(self, store: PassageStore[Key], query: str, limit: int, selection: Selection[Key]) -> None:
+        self._store, self._query, self._limit, self._selection = store, query, limit, selection
+        self._keywords = store.keywords.query(query)
+        self._shares: dict[int, float] = {}
+        self._candidates = selection.best(self._by_keywords, limit)
+        self._tokens = store.embeddings and store.embeddings.tokens.weigh(query)
+
+    def answer(self, vector: Bytes | None, favoured: Iterable[Key]) -> list[Match[Key]]:
+        """Every candidate document, best first. `vector` is the encoder's for the query, or None for the fast tier."""
+        embeddings, static_vector = self._store.embeddings, None
+        if embeddings:
+            if vector is None or embeddings.waiting:
+                static_vector = embeddings.models.static.encode([self._query])[0]
+                self._nominate(embeddings.static, static_vector, favoured if vector is None else ())
+            if vector is not None:
+                self._nominate(embeddings.refined, vector, favoured)
+        if not (slots := sorted(self._candidates)):
+            return []
+        signals = {"keywords": self._keyword_shares(slots)}
+        if not (embeddings and self._tokens):
+            return self._matches(slots, _weigh(signals, "keywords"), signals, "keywords")
+        signals["token_match"] = embeddings.tokens.match(*self._tokens, slots)
+        scores = _fuse(embeddings, signals, np.array(slots), vector, static_vector)
+        return self._matches(slots, scores, signals, "fast" if vector is None else "refined")
+
+    def _by_keywords(self, count: int, among: Slots | None) -> dict[int, float]:
+        found = self._keywords.best(count, None if among is None else among.tolist())
+        self._shares |= found
+        return found
+
+    def _nominate(self, index: VectorIndex, vector: Bytes, favoured: Iterable[Key]) -> None:
+        self._candidates |= self._selection.best(partial(index.nearest, vector), self._limit)
+        if own := [slot for key in favoured for slot in self._store.slots(key)]:
+            self._candidates |= {
+                slot: self._selection.owners(slot) for slot in index.nearest(vector, _FAVOURED, np.array(own))
+            }
+
+    def _keyword_shares(self, slots: list[int]) -> Floats:
+        """Also of the slots that only a vector has found."""
+        if len(self._shares) > CANDIDATES and (unscored := [slot for slot in slots if slot not in self._shares]):
+            self._shares |= self._keywords.best(len(unscored), unscored)
+        return np.array([self._shares.get(slot, 0.0) for slot in slots], dtype=np.float32)
+
+    def _matches(self, slots: list[int], scores: Floats, signals: Signals, tier: str) -> list[Match[Key]]:
+        columns = {name: values.tolist() for name, values in signals.items()}
+        hashes, shares, values = self._store.hashes, columns["keywords"], scores.tolist()
+        matches: dict[Key, Match[Key]] = {}
+        for row in np.argsort(-scores, kind="stable").tolist():
+            slot = slots[row]
+            for key in self._candidates[slot]:
+                if key not in matches and (shares[row] or span_of(key, hashes[slot]) != LABEL):
+                    matches[key] = Match(key, values[row], slot, tier, hashes[slot], columns, row)
+        return list(matches.values())
+
+
+def _fuse(
+    embeddings: Embeddings, signals: Signals, slots: Slots, vector: Bytes | None, static_vector: Bytes | None
+) -> Floats:
+    signals["length"] = np.log(np.maximum(embeddings.tokens.lengths[slots], 1), dtype=np.float32)
+    if static_vector is not None:
+        signals["static_similarity"] = embeddings.static.similarity(static_vector, slots)
+    if vector is None:
+        return _weigh(signals, "fast")
+    signals["similarity"] = embeddings.refined.similarity(vector, slots)
+    signals["crowding"] = embeddings.refined.crowding(slots)
+    scores, refined = _weigh(signals, "refined"), embeddings.refined.present[slots]
+    if refined.all():
+        return scores
+    signals["similarity"] = np.where(refined, signals["similarity"], signals["static_similarity"])
+    return _fill_in(scores, _weigh(signals, "fast"), refined)
+
+
+def _weigh(signals: Signals, tier: str) -> Floats:
+    scores: Floats = np.sum([signals[name] * weight for name, weight in WEIGHTS[tier].items()], axis=0)
+    return scores
+
+
+def _fill_in(refined_scores: Floats, fast_scores: Floats, refined: NDArray[np.bool_]) -> Floats:
+    """Give each passage that still awaits the encoder the score that its fast score predicts among the others."""
+    known_fast, known = fast_scores[refined], refined_scores[refined]
+    if len(known) < 2 or known_fast.std() < 1e-6:
+        return fast_scores
+    predicted = known.mean() + (fast_scores - known_fast.mean()) * known.std() / known_fast.std()
+    return np.where(refined, refined_scores, predicted)
