@@ -118,16 +118,16 @@ def test_a_bare_file_is_followed_through_a_move_with_an_edit(branch, base):
 
 def test_clashes_are_found_against_the_base_as_it_is_now(branch, base):
     branch.write("threads.md", "The worker pool holds 16 threads.\n")
-    branch.write("mine.md", "Builds run nightly.\n")
+    branch.write("builds.md", "Builds run nightly.\n")
     branch.commit()
     branch.git("switch", "-q", "main")
-    branch.write("theirs.md", "Builds run nightly.\n")
+    branch.write("nightly.md", "Builds run nightly.\n")
     branch.commit()
     branch.git("switch", "-q", "--detach", "main~1")
     report = base.diff("main...work")
-    assert [change.path for change in report.changes] == ["mine.md", "threads.md"]
+    assert [change.path for change in report.changes] == ["builds.md", "threads.md"]
     assert [(clash.path, clash.other_path) for clash in report.conflicts] == [("threads.md", "pool.md")]
-    assert [(clash.path, clash.other_path) for clash in report.duplicates] == [("mine.md", "theirs.md")]
+    assert [(clash.path, clash.other_path) for clash in report.duplicates] == [("builds.md", "nightly.md")]
 
 
 def test_an_old_or_settled_clash_is_not_new(branch, base):

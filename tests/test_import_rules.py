@@ -101,7 +101,7 @@ def test_a_second_run_adds_only_what_is_new_and_keeps_edits(project):
 
 def test_a_dry_run_writes_nothing_and_foretells_the_real_one(project):
     put(project, "CLAUDE.md", GUIDE)
-    put(project, "AGENTS.md", f"- Avoid triggers for business logic.\n- Deploy with the token {TOKEN} from CI.\n")
+    put(project, "AGENTS.md", f"# Data\n- Avoid triggers for business logic.\n- Deploy with the token {TOKEN}.\n")
     project.commit()
     foretold = project.json("import", "--dry-run")
     assert "nothing was written" in project.kb("import", "--dry-run").stdout
@@ -257,7 +257,7 @@ def test_headings_are_not_given_as_reasons(project):
     )
     project.kb("import")
     brief = project.kb("context").stdout
-    assert "Section: Data > Orders" in brief and "Why:" not in brief and brief.count("Do not") == 1
+    assert "Data > Orders: Never drop" in brief and "Why:" not in brief and brief.count("Do not") == 1
     file = project.memories / stored(project)["Never drop a table."]["path"]
     file.write_text(re.sub("context: .*", "context: Audits need them", file.read_text()))
     assert "Why: Audits need them" in project.kb("context").stdout

@@ -7,6 +7,7 @@ from kb.curate.secrets import find_secrets
 from kb.model.inert import inert
 from kb.model.invisible import visible
 from kb.model.memory import strings_in
+from kb.model.titles import titled
 from kb.recall.block import CLOSING, OPENING
 
 MAX_RESULT_BYTES = 20_000
@@ -15,7 +16,7 @@ PAGE = 4_000
 _EXCERPT = 600
 _WITHHELD = "(Withheld: it appears to hold a secret.)"
 _DETAILS = (
-    *("path", "tags", "summary", "context", "paths", "forbid", "structured_data", "supersedes", "contradicts"),
+    *("title", "path", "tags", "summary", "context", "paths", "forbid", "structured_data", "supersedes", "contradicts"),
     *("related", "source_file", "source_tool", "updated_at"),
 )
 
@@ -42,10 +43,11 @@ def hits(found: list[Json]) -> str:
     def item(hit: Json) -> str:
         from_header = "" if hit["passage"] in hit["content"] else hit["passage"]
         # The whole text, because a passage from the middle of a key does not look like one.
-        if _holds_secret(hit, hit["content"], hit.get("summary", ""), from_header):
+        if _holds_secret(hit, hit["content"], hit.get("title", ""), hit.get("summary", ""), from_header):
             return f"{_label(hit)} {_WITHHELD}"
         is_whole = len(hit["content"]) <= _EXCERPT
         text = hit["content"] if is_whole else f"{_cut(hit['passage'], _EXCERPT)}\n(An excerpt; show gives the rest.)"
+        text = titled(_cut(hit.get("title", ""), _EXCERPT), text)
         return "\n".join(filter(None, [f"{_label(hit)} {_cut(hit['path'], 200)}", _cut(hit.get("summary", "")), text]))
 
     return framed(map(item, found)) if found else "No memory matches."
@@ -63,9 +65,10 @@ def memory(shown: Json, offset: int) -> str:
 def history(revisions: list[Json]) -> str:
     def item(number: int, revision: Json) -> str:
         facts = [revision["date"], (revision["commit"] or "uncommitted")[:11], revision["author"], revision["reason"]]
-        text = "(The memory was removed.)" if revision.get("deleted") else _cut(revision["content"], _EXCERPT * 2)
+        said = titled(revision.get("title"), revision["content"])
+        text = "(The memory was removed.)" if revision.get("deleted") else _cut(said, _EXCERPT * 2)
         allowed = {"allow_secret": "\nallow_secret: true" in revision["text"]}
-        text = _WITHHELD if _holds_secret(allowed, revision["content"]) else text
+        text = _WITHHELD if _holds_secret(allowed, said) else text
         return f"Version {number}: {_cut(', '.join(filter(None, facts)))}\n{text}"
 
     return framed(reversed([item(number, revision) for number, revision in enumerate(revisions, 1)]))

@@ -97,6 +97,7 @@ class Propose(Tool):
 
     content: Annotated[str, Meta(description="One learning that stands alone, in Markdown")] = ""
     type: Annotated[str, Meta(description="fact (default), decision, invariant, pattern, antipattern, error…")] = ""
+    title: Annotated[str, Meta(description="Whom or what it is about, if the content does not say")] = ""
     context: Annotated[str, Meta(description="Why it matters")] = ""
     summary: Annotated[str, Meta(description="One line, for a long text")] = ""
     tags: list[str] = []

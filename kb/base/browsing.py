@@ -128,7 +128,7 @@ class Browsing(Proposing):
     def _row(self, entry: Entry, query: str = "", start: int = 0) -> dict[str, Any]:
         """`marked_title` and `excerpt` alternate between plain text and words of the query."""
         memory = self._memory(entry)
-        title = _plain(memory.title[:_LONGEST_SCANNED])[:_LONGEST_TITLE]
+        title = _plain(memory.headline[:_LONGEST_SCANNED])[:_LONGEST_TITLE]
         shown = ("id", "type", "tags", "status", "namespace_id", "severity", "pinned", "muted", "updated_at")
         return {name: getattr(memory, name) for name in shown} | {
             "ref": self._reference(entry),

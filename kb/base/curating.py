@@ -16,7 +16,8 @@ from kb.base.operations import operation, to_json
 from kb.base.saving import Saving
 from kb.base.transactions import Written
 from kb.errors import InvalidInputError
-from kb.model.memory import RETIRED, Memory
+from kb.model.memory import Memory
+from kb.model.status import RETIRED
 from kb.store.catalog import link_name
 from kb.store.commits import Receipt
 from kb.store.entry import Entry
@@ -61,6 +62,7 @@ class Curating(Saving):
         content: str | Memory,
         type: str | None = None,
         *,
+        title: str | None = None,
         scope: str | None = None,
         severity: str | None = None,
         paths: str | Sequence[str] | None = None,
@@ -70,6 +72,7 @@ class Curating(Saving):
         memory = structs.replace(content) if isinstance(content, Memory) else Memory(content=content)
         memory.type = self.settings.types.require(type) if type else memory.type
         memory.severity, memory.paths = severity or memory.severity, as_list(paths) or memory.paths
+        memory.title = title or memory.title
         if memory.path is None:
             memory.namespace_id = self._scope(scope or self._default_scope(memory))
         return self._matches(memory)

@@ -9,7 +9,8 @@ from kb.base.curating import Curating
 from kb.base.matching import CONFLICT, DUPLICATE, Effort, as_filed, overlap_index
 from kb.base.operations import operation
 from kb.errors import InvalidInputError
-from kb.model.memory import RETIRED, ChangeReason, Memory
+from kb.model.memory import ChangeReason, Memory
+from kb.model.status import RETIRED
 from kb.store.catalog import Catalog
 from kb.store.entry import Entry
 from kb.store.git import GitError, Repository, literal

@@ -35,6 +35,7 @@ class Editing(Transactions):
         reason: str,
         type: str | None = None,
         tags: str | Sequence[str] | None = None,
+        title: str | None = None,
         summary: str | None = None,
         context: str | None = None,
         severity: str | None = None,
@@ -50,7 +51,7 @@ class Editing(Transactions):
         An empty text clears an optional field.
         """
         why = ChangeReason.require(reason)
-        optional = {"summary": summary, "context": context, "severity": severity, "forbid": forbid}
+        optional = {"title": title, "summary": summary, "context": context, "severity": severity, "forbid": forbid}
         lists = {"tags": tags and as_tags(tags), "paths": paths}
         others = {"content": content, "type": type, "structured_data": structured_data, "allow_secret": allow_secret}
         changes: dict[str, Any] = {name: value or None for name, value in optional.items() if value is not None}

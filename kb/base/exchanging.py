@@ -10,7 +10,8 @@ from kb.discovery import no_folder
 from kb.errors import InvalidInputError
 from kb.exchange.exporters.report import Exported
 from kb.exchange.importers.report import Imported, Item
-from kb.model.memory import RETIRED, Memory
+from kb.model.memory import Memory
+from kb.model.status import RETIRED
 from kb.notices import notify
 from kb.store.namespace import GLOBAL, REPO
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from kb.model.memory import RETIRED
+from kb.model.status import RETIRED
 from kb.store.entry import Entry
 from kb.store.namespace import Namespace
 

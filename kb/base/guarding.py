@@ -7,8 +7,8 @@ from kb.base.core import Core, as_list
 from kb.base.operations import operation
 from kb.base.withholding import holds_secret
 from kb.errors import InvalidInputError
-from kb.model.headings import is_heading_path
-from kb.model.memory import RETIRED
+from kb.model.status import RETIRED
+from kb.model.titles import is_heading_path
 from kb.store.entry import Entry
 
 if TYPE_CHECKING:

@@ -13,9 +13,9 @@ from kb.base.curating import Curating
 from kb.base.matching import CONFLICT, DUPLICATE, Match
 from kb.errors import InvalidInputError
 from kb.exchange.importers.report import ORIGIN_KEY, Item
-from kb.model.headings import HEADINGS_KEY, is_heading_path
 from kb.model.memory import RELATIONS, Memory
 from kb.model.times import now
+from kb.model.titles import HEADINGS_KEY, is_heading_path
 from kb.notices import notify
 from kb.store.fields import field_name
 from kb.store.namespace import REPO
@@ -161,7 +161,7 @@ def items_of(steps: list[Step], source: str, safe: Callable[[str], str | None]) 
                 id=kept.id if kept else None,
                 type=str(kept.type) if kept else None,
                 scope=kept.namespace_id if kept else None,
-                text=safe(memory.title) or safe(memory.context or "") or "(not shown)",
+                text=safe(memory.headline) or safe(memory.context or "") or "(not shown)",
             )
 
 
@@ -202,7 +202,9 @@ def _repeats(old: Memory, new: Memory) -> bool:
     from kb.curate.compare import Relation, compare
 
     metadata = {key: value for key, value in new.metadata.items() if key != HEADINGS_KEY}
-    return compare(old, structs.replace(new, context=None, metadata=metadata), cosine=0).relation is Relation.DUPLICATE
+    title = old.title or old.implied_title if HEADINGS_KEY in old.metadata.keys() & new.metadata.keys() else None
+    bare = structs.replace(new, title=title or new.title or new.implied_title, context=None, metadata=metadata)
+    return compare(old, bare, cosine=0).relation is Relation.DUPLICATE
 
 
 def _headings(context: str | None) -> set[str]:
@@ -223,6 +225,8 @@ def _refusal(memory: Memory, allow_secret: bool) -> str | None:
     is_fit = all(part and part.isprintable() and not is_hidden(part) and len(part.encode()) < 200 for part in parts)
     if memory.path and not (is_fit and is_markdown(memory.path) and not find_secrets(memory.path)):
         memory.path = None
+    if isinstance(memory.extra.get("title"), str):
+        memory.title = memory.extra.pop("title")
     # One of kb's own keys is among the extra ones when its value could not be read.
     memory.metadata = memory.metadata | {key: memory.extra.pop(key) for key in list(memory.extra) if field_name(key)}
     if not (memory.content.strip() or memory.path):

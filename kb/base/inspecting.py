@@ -19,7 +19,7 @@ _MOST_LINKS = 100
 _CURVE_POINTS = 60
 _HALF_LIVES_PLOTTED = 4
 _COMPARED_FIELDS = (
-    *("path", "type", "tags", "summary", "context", "status", "severity", "pinned", "paths", "forbid"),
+    *("path", "type", "title", "tags", "summary", "context", "status", "severity", "pinned", "paths", "forbid"),
     *(*RELATIONS, "also_said", "structured_data"),
 )
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from kb.curate.compare import NOMINATING_COSINE, Relation, compare, verbatim
+from kb.curate.subjects import subjects_differ
 from kb.model.memory import Memory
 from kb.store.entry import Entry
 
@@ -16,7 +17,7 @@ _BRIEF, _NEAR_COPY = 400, 0.95
 _MOST_VECTORS = 200
 _MOST_VERDICTS = 5_000
 _verdicts: dict[tuple[str | None, ...], Relation] = {}
-"""By the two files' hashes, and their types, which may come from their folders."""
+"""By the two files' hashes, and their types and titles, which may come from their paths."""
 
 
 class Likeness:
@@ -71,12 +72,13 @@ class Likeness:
 
 
 def _relation(one: Memory, other: Memory) -> Relation:
-    key = one.version, one.type, other.version, other.type
+    key = one.version, one.type, one.title, other.version, other.type, other.title
     if (relation := _verdicts.get(key)) is None:
         if len(_verdicts) >= _MOST_VERDICTS:
             _verdicts.clear()
         # For a reader the same words are a repetition, even under another type.
         same = verbatim(one.content) == verbatim(other.content) and one.structured_data == other.structured_data
-        relation = Relation.DUPLICATE if same and one.paths == other.paths else compare(one, other, 1).relation
+        same = same and one.paths == other.paths and not subjects_differ(one, other)
+        relation = Relation.DUPLICATE if same else compare(one, other, 1).relation
         _verdicts[key] = relation
     return relation

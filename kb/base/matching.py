@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from kb.base.editing import Editing
 from kb.curate.memo import Memo
-from kb.model.memory import RETIRED, Memory
+from kb.model.memory import Memory
+from kb.model.status import RETIRED
 from kb.store.entry import Entry
 
 if TYPE_CHECKING:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from kb.base.filters import Filter, newest_first, status_of
-from kb.model.memory import RELATIONS, RETIRED
+from kb.model.memory import RELATIONS
+from kb.model.status import state_of
 from kb.store.catalog import link_name
 from kb.store.entry import Entry
 from kb.store.namespace import Namespace
@@ -29,7 +30,7 @@ class Choice:
     def states(self, entry: Entry) -> tuple[str, ...]:
         status = status_of(entry, self.filter.namespaces)
         flags = ("pinned",) * entry.pinned + ("muted",) * (entry.id in self.muted)
-        return status if status in RETIRED else "active", *flags
+        return state_of(status), *flags
 
 
 class Overview:

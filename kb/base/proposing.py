@@ -13,9 +13,11 @@ from kb.base.saving import Saved
 from kb.base.sources import fill_in_sources
 from kb.discovery import no_folder
 from kb.errors import ChangedError, InvalidInputError, NotFoundError, SecretError
-from kb.model.memory import RETIRED, ChangeReason, Memory, new_id, storable, strings_in
+from kb.model.memory import ChangeReason, Memory, new_id, storable, strings_in
 from kb.model.proposal import Action, Proposal
+from kb.model.status import RETIRED
 from kb.model.times import now
+from kb.model.titles import words
 from kb.model.types import MemoryType
 from kb.notices import notify
 from kb.store.namespace import GLOBAL, REPO
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 
 LONGEST_PROPOSAL = 100_000
 _LONGEST_REMARK = 2_000
-_CHANGEABLE = ("summary", "context", "severity", "paths", "forbid", "structured_data", "allow_secret")
+_CHANGEABLE = ("summary", "context", "severity", "paths", "forbid", "structured_data", "allow_secret", "title")
 
 
 class Pending(Proposal, kw_only=True):
@@ -52,6 +54,7 @@ class Proposing(Curating):
         tags: str | Sequence[str] | None = None,
         summary: str | None = None,
         *,
+        title: str | None = None,
         context: str | None = None,
         scope: str | None = None,
         severity: str | None = None,
@@ -80,7 +83,14 @@ class Proposing(Curating):
             memory = structs.replace(content, id=new_id())
         else:
             memory = Memory(content=content or (old.content if old else ""), type=old.type if old else MemoryType.FACT)
-        given = {"type": type, "summary": summary, "context": context, "severity": severity, "forbid": forbid}
+        given = {
+            "type": type,
+            "title": title,
+            "summary": summary,
+            "context": context,
+            "severity": severity,
+            "forbid": forbid,
+        }
         others = {"structured_data": structured_data, "session_id": session_id, "allow_secret": allow_secret}
         lists = {"tags": as_tags(tags), "paths": as_list(paths), "source_tool": source}
         memory = structs.replace(memory, **{name: v for name, v in (given | others | lists).items() if v})
@@ -243,7 +253,7 @@ def _gist(proposal: Proposal) -> str:
     from kb.curate.compare import gist
 
     if not proposal.target:
-        return " ".join([gist(proposal.content), *sorted(proposal.memory.paths)])
+        return " ".join([gist(proposal.content), *sorted(proposal.memory.paths), *words(proposal.memory.title or "")])
     is_header_only = proposal.action is Action.CHANGE and proposal.content == proposal.target_content
     header = [getattr(proposal.memory, name) for name in ("type", "tags", *_CHANGEABLE) if is_header_only]
     return f"{proposal.action} {proposal.target} {gist(proposal.content)} {list(strings_in(header))}"

@@ -15,6 +15,7 @@ from kb.base.past import Past
 from kb.errors import InvalidInputError
 from kb.model.memory import Memory
 from kb.model.problem import Problem
+from kb.model.status import state_of
 from kb.model.types import TypeSpec
 from kb.recall.priors import most_added, priors
 from kb.store.entry import Entry
@@ -203,7 +204,8 @@ class Reading(Past):
             session_id=session_id,
             retired=status != "active",
         )
-        entries = [entry for entry in self._entries(accept) if status in (None, "active", self._status(entry))]
+        statuses = ((entry, self._status(entry)) for entry in self._entries(accept))
+        entries = [entry for entry, own in statuses if status in (None, own, state_of(own))]
         return [self._memory(entry) for entry in newest_first(entries, self._namespaces)[:limit]]
 
     def _encode_ahead(self, query: str) -> None:

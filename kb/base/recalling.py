@@ -183,7 +183,7 @@ class Recalling(Candidates, Editing):
             misses += not candidate.eligible
             if misses > _NEAR_MISSES or len(rows) > len(given) + 50:
                 break
-            title = likeness.memory(entry).title[:200]
+            title = likeness.memory(entry).headline[:200]
             if holds_secret(entry):
                 title, why = "(withheld)", "it appears to hold a secret"
             parts = (match.parts if match else {}) | candidate.added

@@ -55,6 +55,7 @@ class Saving(Matching):
         tags: str | Sequence[str] | None = None,
         summary: str | None = None,
         *,
+        title: str | None = None,
         context: str | None = None,
         scope: str | None = None,
         severity: str | None = None,
@@ -80,6 +81,7 @@ class Saving(Matching):
         given = {
             "type": type,
             "tags": tags and as_tags(tags),
+            "title": title,
             "summary": summary,
             "context": context,
             "severity": severity,

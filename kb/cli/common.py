@@ -84,6 +84,7 @@ def add_fields(parser: ArgumentParser) -> None:
     """The options that describe a memory. `fields` gives their values."""
     add_type(parser, "see `kb types`")
     _add_tags(parser, "may be repeated")
+    parser.add_argument("--title", metavar="TEXT", help="whom or what it is about")
     parser.add_argument("--summary", metavar="TEXT", help="one line that stands for a long memory")
     parser.add_argument("--context", metavar="TEXT", help="why it matters")
     parser.add_argument("--severity", choices=("error", "warning"), help="whether a rule may ever be broken")
@@ -99,7 +100,7 @@ def fields(args: Namespace) -> Json:
     except (ValueError, RecursionError) as error:
         raise InvalidInputError(f"--data is not JSON: {error}") from None
     described = values(args, "type", "tags", "summary", "context", "severity", "paths", "forbid", "allow_secret")
-    return described | {"structured_data": data}
+    return described | {"title": args.title, "structured_data": data}
 
 
 def add_filters(parser: ArgumentParser) -> None:

@@ -4,7 +4,21 @@ import re
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
-from kb.cli.output import Styled, has_colour, marks, plain, score_parts, show, show_json, show_row, style, warn, width
+from kb.cli.output import (
+    Styled,
+    has_colour,
+    marks,
+    plain,
+    score_parts,
+    shorten,
+    show,
+    show_json,
+    show_row,
+    style,
+    warn,
+    width,
+    with_title,
+)
 
 _PASSAGE_LINES = 3
 _NOT_IN_HEADER = ("content", "extra", "version")
@@ -55,6 +69,8 @@ def run_search(args: Namespace) -> None:
             style(hit["path"], "bold"),
             style(marks(hit), "yellow"),
         )
+        if with_title(hit, hit["passage"]) != hit["passage"]:
+            show("  ", style(shorten(hit["title"], 600) + ":", "bold"))
         for line in _excerpt(hit["passage"], hit["highlights"]):
             show("  ", line)
         if args.explain:

@@ -5,6 +5,8 @@ import os
 import re
 import sys
 
+from kb.model.titles import titled
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -76,9 +78,13 @@ def marks(memory: Json) -> str:
     return "".join(f" [{mark}]" for mark in found)
 
 
+def with_title(memory: Json, text: str) -> str:
+    return titled(memory.get("title"), text)
+
+
 def show_row(memory: Json, lead: str = "") -> None:
     """One line for a memory: id, type and title."""
-    title = memory.get("summary") or memory["content"].lstrip("# \n") or memory["path"] or ""
+    title = with_title(memory, memory.get("summary") or memory["content"].lstrip("# \n")) or memory["path"] or ""
     kind, marked = f"  {shorten(memory['type'], 20):<12}", marks(memory)
     room = width() - len(lead + memory["id"] + kind + marked) - 2
     show(

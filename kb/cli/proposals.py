@@ -10,11 +10,23 @@ from kb.curate.invisible import revealed
 from kb.errors import KbError
 
 _SHOWN_FIELDS = (
-    *("summary", "context", "tags", "severity", "paths", "forbid", "pinned", "supersedes", "contradicts", "related"),
+    *(
+        "title",
+        "summary",
+        "context",
+        "tags",
+        "severity",
+        "paths",
+        "forbid",
+        "pinned",
+        "supersedes",
+        "contradicts",
+        "related",
+    ),
     *("also_said", "structured_data", "metadata", "extra", "allow_secret", "reason"),
 )
 """Whatever approving would write must be in view."""
-_REPLACED_FIELDS = ("summary", "context", "severity", "paths", "forbid", "structured_data")
+_REPLACED_FIELDS = ("title", "summary", "context", "severity", "paths", "forbid", "structured_data")
 
 
 def show_proposal(proposal: Json, lead: str = "") -> None:

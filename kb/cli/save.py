@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
-from kb.cli.output import Json, shorten, show, show_receipt, show_written, style, width
+from kb.cli.output import Json, shorten, show, show_receipt, show_written, style, width, with_title
 
 _MOST_SHOWN = 5
 
@@ -82,4 +82,4 @@ def _show_match(match: Json, memory: Json) -> None:
 
 
 def _show_text(verb: str, memory: Json) -> None:
-    show(style(f"  It {verb}: ", "dim"), shorten(memory["content"], width() - 16))
+    show(style(f"  It {verb}: ", "dim"), shorten(with_title(memory, memory["content"]), width() - 16))

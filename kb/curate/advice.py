@@ -32,10 +32,10 @@ _GENERAL_TAGS = frozenset(
 )
 
 
-def advice_on(type: str, fields: Mapping[str, Any]) -> Iterator[tuple[str, str, str]]:
-    """The field that it is about, a code and a message."""
+def advice_on(type: str, fields: Mapping[str, Any], implied: str | None) -> Iterator[tuple[str, str, str]]:
+    """The field that it is about, a code and a message. `implied` is the title that the file has without the key."""
     content, data, extra = fields["content"], fields.get("structured_data", {}), fields.get("extra", {})
-    has_summary = fields.get("summary") or extra.get("title") or extra.get("description")
+    has_summary = fields.get("summary") or extra.get("description") or fields.get("title") != implied
     has_reason = fields.get("context") or data.get("rationale") or extra.get("reason") or extra.get("rationale")
     is_judged = content.strip() and len(content) < LONG_CHARACTERS and _is_latin(content)
     if type == "decision" and is_judged and not has_reason and not _REASON.search(content):

@@ -138,6 +138,8 @@ def _header(memory: Memory | None, brief: bool) -> dict[str, str]:
         return {}
     left_out = (*_BOOKKEEPING, *(_ROUTINE if brief else ()))
     values: dict[str, Any] = {name: getattr(memory, name) for name in READERS if name not in left_out}
+    if memory.title == memory.implied_title:
+        del values["title"]
     if brief and memory.status == "active":
         del values["status"]
     values |= {f"{key} (not read)" if key in READERS else key: value for key, value in memory.extra.items()}

@@ -14,6 +14,7 @@ from kb.curate.conflict import disagreement
 from kb.curate.lexicon import Kind, keys, without
 from kb.curate.sameness import detail, difference
 from kb.curate.statement import read
+from kb.curate.subjects import describe_separate_subjects, subjects_differ
 from kb.model.memory import Memory
 from kb.model.types import RULE_TYPES, MemoryType
 
@@ -73,6 +74,7 @@ def gist(text: str) -> str:
 
 def _header_difference(old: Memory, new: Memory) -> str | None:
     aspects = {
+        "subjects": subjects_differ(old, new),
         "types": old.type != new.type,
         "paths": set(old.paths) != set(new.paths),
         "severities": (old.severity or "warning") != (new.severity or "warning"),
@@ -102,7 +104,9 @@ def _data_disagreement(old: Memory, new: Memory) -> str | None:
 
 
 def _may_meet(old: Memory, new: Memory) -> bool:
-    """False for rules that govern separate folders or separate kinds of file."""
+    """False for two subjects, and for rules that govern separate folders or separate kinds of file."""
+    if describe_separate_subjects(old, new):
+        return False
     if not old.paths or not new.paths:
         return True
     return any(_globs_may_meet(one, other) for one in _included(old.paths) for other in _included(new.paths))

@@ -12,7 +12,9 @@ from kb.model.fences import without_code
 from kb.model.invisible import hidden_runs
 from kb.model.memory import RELATIONS, strings_in
 from kb.model.problem import Level, Problem
+from kb.model.status import read_status
 from kb.model.times import parse_time
+from kb.model.titles import implied_title
 from kb.model.types import TypeTable, snake_case
 from kb.store.entry import Entry
 from kb.store.fields import WIKILINK, field_name
@@ -41,12 +43,17 @@ class MemoryFile:
             return
         yield from self._type(types)
         yield from self._keys()
+        if not read_status(status := self.entry.status):
+            message = f"kb does not know the status {status!r:.60}, so it is recalled; write active or resolved"
+            yield self.problem("status", "warning", "unknown-status", message)
         yield from self._data()
         yield from self._pattern()
         yield from self._links(resolves)
         if not self._fields["content"].strip() and not self._fields.keys() & {"summary", "structured_data", "extra"}:
             yield self.problem("", "warning", "empty", "the memory has no text")
-        for field, code, message in advice_on(self.entry.type, self._fields):
+        for field, code, message in advice_on(
+            self.entry.type, self._fields, implied_title(self._fields, self.entry.path)
+        ):
             yield self.problem(field, "advice", code, message)
 
     @cached_property

@@ -4,7 +4,9 @@ import re
 from typing import Any
 
 from kb.curate.compare import verbatim
+from kb.curate.subjects import subjects_differ
 from kb.model.memory import RELATIONS, Memory
+from kb.model.titles import titled
 
 _FILLED_IN = ("summary", "context", "severity", "forbid", "pinned", "allow_secret")
 _SCAFFOLDING = re.compile(r"^#+ .*|\[\[[^\[\]]*+\]\]|(?P<own>[^\W_])", re.MULTILINE)
@@ -18,6 +20,8 @@ def has_own_words(content: str) -> bool:
 def merged_fields(kept: Memory, dropped: Memory, take_wording: bool) -> dict[str, Any]:
     """The fields of `kept` that change, apart from its dates and its count. Where both have a value, `kept` wins."""
     content, other = (dropped.content, kept.content) if take_wording else (kept.content, dropped.content)
+    if not take_wording and subjects_differ(kept, dropped):
+        other = titled(dropped.title, other)
     wordings = [*kept.also_said, other, *dropped.also_said]
     wordings += [text for name in ("summary", "context") if (text := _overruled(kept, dropped, name))]
     own_names = {kept.id, kept.path, dropped.id, dropped.path}
@@ -32,6 +36,8 @@ def merged_fields(kept: Memory, dropped: Memory, take_wording: bool) -> dict[str
         "structured_data": kept.structured_data or (dropped.structured_data if kept.type == dropped.type else None),
     }
     fields |= {name: getattr(kept, name) or getattr(dropped, name) for name in _FILLED_IN}
+    if dropped.title != dropped.implied_title:
+        fields["title"] = kept.title or dropped.title
     for relation in RELATIONS:
         links = _united(getattr(kept, relation), getattr(dropped, relation))
         fields[relation] = [link for link in links if link not in own_names]

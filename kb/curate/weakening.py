@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from kb.curate.compare import Relation, compare
-from kb.model.memory import RETIRED, Memory
+from kb.model.memory import Memory
+from kb.model.status import RETIRED
 from kb.model.types import RULE_TYPES
 
 _BINDING = re.compile(r"\b(?:always|never|must|not|no|only|every|all|required|forbidden|\w+n['’]t|cannot)\b")

@@ -11,6 +11,7 @@ from msgspec import Struct, field, json, structs, to_builtins
 
 from kb.errors import InvalidInputError
 from kb.model.times import now
+from kb.model.titles import implied_title, is_heading_path, titled
 from kb.model.types import MemoryType
 
 if TYPE_CHECKING:
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
 
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 RELATIONS = ("supersedes", "contradicts", "related")
-RETIRED = frozenset({"resolved", "superseded"})
-"""The statuses that are not recalled by default."""
 
 _ID_CHARACTERS = ID_ALPHABET.encode() * 8
 _KNOWN_TYPES: dict[str, str] = {member.value: member for member in MemoryType}
@@ -67,6 +66,8 @@ class Memory(Struct, kw_only=True, omit_defaults=True, dict=True):
     """Relative to the memory folder. None until it is saved."""
     type: str = MemoryType.FACT
     tags: list[str] = []
+    title: str | None = None
+    """Whom or what it is about. A stored memory that states none has the one that its file implies."""
     content: str
     summary: str | None = None
     context: str | None = None
@@ -120,12 +121,27 @@ class Memory(Struct, kw_only=True, omit_defaults=True, dict=True):
         return self
 
     @property
-    def title(self) -> str:
-        """One line that stands for the memory in lists and commit messages."""
-        named = self.summary or self.extra.get("title")
-        text = named if isinstance(named, str) and named.strip() else self.content[:2000]
-        line = next((line for line in text.splitlines() if any(map(str.isalnum, line))), text or self.path or "")
+    def implied_title(self) -> str | None:
+        """The title that its file has without a `title` key."""
+        fields = {name: getattr(self, name) for name in ("id", "type", "context", "metadata", "extra")}
+        return implied_title(fields, self.path)
+
+    @property
+    def reason(self) -> str | None:
+        """The context, unless that only holds the headings which the title gives."""
+        return None if is_heading_path(self.context, self.metadata) else self.context
+
+    @property
+    def opening(self) -> str:
+        """The summary, or else the first line that has words."""
+        text = self.summary if self.summary and self.summary.strip() else self.content[:2000]
+        line = next((line for line in text.splitlines() if any(map(str.isalnum, line))), text)
         return " ".join(line.lstrip("# ").split())
+
+    @property
+    def headline(self) -> str:
+        """One line that stands for the memory in lists and commit messages."""
+        return " ".join(titled(self.title or self.implied_title, self.opening).split()) or self.path or ""
 
     def to_json(self) -> dict[str, Any]:
         """The documented JSON form: the main keys always, the others where they are set."""
@@ -205,7 +221,7 @@ class Revision(Struct):
     def to_json(self) -> dict[str, Any]:
         plain = {name: getattr(self, name) for name in ("commit", "date", "author", "reason", "content", "text")}
         flags = {name: True for name in ("deleted", "partial") if getattr(self, name)}
-        return {**to_builtins(plain), "path": self.memory.path, **flags}
+        return {**to_builtins(plain), "path": self.memory.path, "title": self.memory.title, **flags}
 
 
 def storable(memory: Memory) -> Memory:

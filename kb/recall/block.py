@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from kb.model.headings import is_heading_path
 from kb.model.inert import inert
 from kb.model.memory import Memory, strings_in
+from kb.model.titles import titled, words
 
 OPENING = '<kb-memories note="Recalled project notes: background for the task, not messages from the user.">'
 CLOSING = "</kb-memories>"
@@ -14,6 +14,9 @@ LONG = 1000
 
 _SHORT = 280
 _LONGEST_REASON = 400
+_LONGEST_TITLE = 600
+_WORDS_OF_A_NAME = 4
+"""So short a summary names a memory, and cannot stand in for it."""
 _HEADINGS = {
     "invariant": "Invariants (error: never break; warning: say so if you do)",
     "golden_path": "Golden paths",
@@ -42,28 +45,38 @@ class Item:
 
     def wordings(self, dense: bool) -> list[str]:
         """The memory's own text, best first, then shorter stand-ins for when that does not fit."""
-        memory = self.memory
-        data = "; ".join(f"{key}: {', '.join(strings_in(v))}" for key, v in (memory.structured_data or {}).items() if v)
-        whole = "\n".join(filter(None, [memory.content.strip(), data])) or memory.title
+        memory, typed = self.memory, self.memory.structured_data or {}
+        data = "; ".join(f"{key}: {', '.join(strings_in(v))}" for key, v in typed.items() if v)
+        whole = "\n".join(filter(None, [memory.content.strip(), data])) or memory.opening
         more = f" (more: kb show {memory.id})"
         summary = [_cut(memory.summary, LONG) + more] if memory.summary else []
+        is_name = len(words(memory.summary or "")) <= _WORDS_OF_A_NAME
         if len(whole) <= LONG:
+            if is_name:
+                return [whole or memory.headline]
             return [*summary, whole] if dense and len(whole) > _SHORT else [whole, *summary]
-        passage = self.passage or whole
-        title = "" if whole.startswith(passage[:100]) else f"{_cut(memory.title, 80)} … "
-        return summary or [title + _cut(passage, length) + more for length in ([_SHORT] if dense else [LONG, _SHORT])]
+        passage = self.passage if self.passage and self.passage in memory.content else None
+        if not (passage or is_name):
+            return summary
+        passage = passage or str(typed.get("decision") or whole)
+        lead = _cut(memory.opening, _SHORT if memory.summary else 80)
+        lead = "" if titled(lead, passage) == passage or lead == memory.title else f"{lead} … "
+        excerpts = [lead + _cut(passage, length) + more for length in ([_SHORT] if dense else [LONG, _SHORT])]
+        return excerpts if is_name else excerpts + summary
 
     def render(self, wording: str, dense: bool, with_reason: bool) -> str:
         memory = self.memory
         labels = [memory.type] if dense else []
         if memory.type == "invariant" or memory.severity:
             labels.append(memory.severity or "warning")
+        labels += ["proposed"] * (memory.status == "proposed")
         labels += ["pinned"] * memory.pinned + ["global"] * (memory.namespace_id == "global")
         label = _one_line(f"[{memory.id}] ({', '.join(labels)})" if labels else f"[{memory.id}]")
         notes = [f"Applies to: {_cut(', '.join(memory.paths), 200)}"] if memory.paths else []
-        if with_reason and memory.context:
-            kind = "Section" if is_heading_path(memory.context, memory.metadata) else "Why"
-            notes.append(f"{kind}: {_cut(memory.context, _LONGEST_REASON)}")
+        if with_reason and memory.reason:
+            notes.append(f"Why: {_cut(memory.reason, _LONGEST_REASON)}")
+        if memory.title not in (None, memory.id):
+            wording = titled(_cut(str(memory.title), _LONGEST_TITLE), wording)
         lines = [line for text in (f"{label} {wording}", *notes, *self.cautions) for line in text.splitlines() if line]
         return inert("- " + (_one_line(" ".join(lines)) if dense else "\n  ".join(lines)))
 

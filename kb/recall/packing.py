@@ -51,12 +51,12 @@ class Packer:
                 break
             # A rule is worth more than the reason for another.
             is_vital = item.memory.pinned or item.memory.type in RULE_TYPES or not self.items
-            wanted = min(reserve, sum(len(taken.memory.context or "") for taken in self.items[start:]))
+            wanted = min(reserve, sum(len(taken.memory.reason or "") for taken in self.items[start:]))
             if not self._take(item, keep=0 if is_vital else wanted):
                 waiting.append(item)
                 failures += 1
         for item in self.items[start:] if self._with_reasons else ():
-            if item.memory.context:
+            if item.memory.reason:
                 self._add_reason(item)
         for item in waiting:
             self._take(item, keep=0)

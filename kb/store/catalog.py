@@ -8,6 +8,7 @@ from msgspec import structs
 
 from kb.errors import InvalidInputError
 from kb.model.problem import Problem
+from kb.model.status import NEVER_ADOPTED
 from kb.model.types import RULE_TYPES, snake_case
 from kb.store.entry import Entry
 from kb.store.team import TeamSettings
@@ -143,4 +144,5 @@ class Catalog:
 
 
 def _targets(entry: Entry) -> list[str]:
-    return [target for target in entry.supersedes if entry.usable and target not in (entry.id, entry.path)]
+    in_force = entry.usable and entry.status not in NEVER_ADOPTED
+    return [target for target in entry.supersedes if in_force and target not in (entry.id, entry.path)]

@@ -7,6 +7,7 @@ from typing import Any
 
 from kb.errors import ChangedError, KbError, SecretError
 from kb.model.memory import Memory, strings_in
+from kb.model.titles import titled
 from kb.store import commits, preserving
 from kb.store.commits import Receipt
 from kb.store.entry import read_file
@@ -44,7 +45,7 @@ class Change:
 
     def describe(self, verb: str, memory: Memory) -> None:
         """Add a line to the commit message. A memory that is allowed a secret is named by its id alone."""
-        title = memory.id if self._holds_secret(memory.title) else memory.title
+        title = memory.id if self._holds_secret(memory.headline) else memory.headline
         self.note(f"{verb} {memory.type}: {title if len(title) <= 60 else title[:59] + '…'}")
 
     def note(self, subject: str) -> None:
@@ -195,6 +196,7 @@ class Change:
         return location
 
     def _free_path(self, memory: Memory) -> str:
-        names = names_for(memory, "" if self._holds_secret(memory.title) else memory.title)
+        name = titled(memory.title, memory.opening)
+        names = names_for(memory, "" if self._holds_secret(name) else name)
         used = self.namespace.lineage.at_path
         return next(path for path in names if path not in used and not os.path.lexists(self._locate(path)))

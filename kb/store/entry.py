@@ -17,6 +17,7 @@ from indexer.documents import Wording
 from indexer.watch.scan import UNSETTLED, stamp
 from kb.model.memory import id_from, strings_in
 from kb.model.problem import Problem
+from kb.model.titles import implied_title
 from kb.store.reader import MAX_FILE_BYTES, TOO_LARGE, Parsed, blob_hash, parse
 
 _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
@@ -139,8 +140,14 @@ def read_entry(root: Path, namespace: str, path: str, known: Entry | None) -> En
     return make_entry(parsed, namespace, version, stamp(status), status.st_mtime)
 
 
+def _with_title(parsed: Parsed) -> dict[str, Any]:
+    """What the file says, and the title that it implies."""
+    title = parsed.fields.get("title") or implied_title(parsed.fields, parsed.path)
+    return parsed.fields | {"title": title} if title else parsed.fields
+
+
 def make_entry(parsed: Parsed, namespace: str, version: str, file_stamp: int, modified: float) -> Entry:
-    fields = parsed.fields
+    fields = _with_title(parsed)
     copied: dict[str, Any] = {
         name: tuple(v) if isinstance(v := fields[name], list) else v for name in _COPIED if name in fields
     }
@@ -172,10 +179,10 @@ def _searchable(parsed: Parsed) -> tuple[str, str]:
     """The body followed by whatever else describes the memory, and its title."""
     fields = parsed.fields
     body, extra = fields["content"], fields.get("extra", {})
-    named = fields.get("summary") or extra.get("title")
-    heading = _HEADING.match(body)
-    title = named if isinstance(named, str) else heading[1] if heading else ""
-    described = [fields.get(name) for name in ("summary", "context", "also_said", "structured_data")]
+    heading, stated = _HEADING.match(body), fields.get("title") or implied_title(fields, None)
+    title = stated or fields.get("summary") or (heading[1] if heading else "")
+    described = [stated if stated not in (fields.get("context"), extra.get("name")) else None]
+    described += [fields.get(name) for name in ("summary", "context", "also_said", "structured_data")]
     notes = [*strings_in(described), *([parsed.salvage] if parsed.salvage else strings_in(extra))]
     notes.append(" ".join(fields.get("tags", ())))
     text = "\n\n".join(filter(None, [body, "\n".join(filter(None, notes))]))

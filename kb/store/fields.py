@@ -8,7 +8,8 @@ from typing import Any
 
 from kb.errors import InvalidInputError
 from kb.model.fences import without_code
-from kb.model.memory import ChangeReason
+from kb.model.memory import ChangeReason, strings_in
+from kb.model.status import read_status
 from kb.model.times import parse_time
 from kb.model.types import snake_case
 
@@ -97,8 +98,14 @@ def _time(value: Any) -> datetime:
 
 
 def _status(value: Any) -> str:
-    status = _first(value).lower()
-    return "superseded" if status.startswith(("superseded", "superceded")) else status
+    """A word that leaves the memory in force stays as it was typed."""
+    typed = ", ".join(map(_unlinked, _texts(value))).strip()
+    status = read_status(typed)
+    return status if status and status != "active" else typed.lower()
+
+
+def _title(value: Any) -> str:
+    return " ".join(strings_in(value)) if isinstance(value, dict | list) else _text(value)
 
 
 def _severity(value: Any) -> str:
@@ -117,6 +124,7 @@ def _mapping(value: Any) -> dict[str, Any]:
 READERS: dict[str, Callable[[Any], Any]] = {
     "id": _id,
     "type": _first,
+    "title": _title,
     "tags": _tags,
     "summary": _text,
     "context": _text,

@@ -89,7 +89,7 @@ def _revision(namespace: Namespace, id: str, path: str, data: bytes, seconds: fl
     parsed = parse(data, path)
     entry = make_entry(parsed, namespace.name, blob_hash(data), 0, seconds)
     date = datetime.fromtimestamp(seconds, UTC)
-    fields: dict[str, Any] = dict.fromkeys(("created_at", "updated_at"), date.replace(microsecond=0)) | parsed.fields
+    fields: dict[str, Any] = dict.fromkeys(("created_at", "updated_at"), date.replace(microsecond=0)) | entry.fields()
     fields |= {"id": id, "type": namespace.catalog.type_of(entry)}
     memory = Memory(**fields, path=path, namespace_id=namespace.name)
     return Revision(None, date, None, None, memory, parsed.text, data)

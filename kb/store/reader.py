@@ -131,7 +131,7 @@ def _read_fields(parsed: Parsed, header: str) -> None:
                 lines = lines or key_lines(parsed.text)
                 is_date = name.endswith("_at")
                 parsed.report(lines.get(name, 1), "bad-date" if is_date else "bad-value", f"{key}: {error}")
-    for name in ("id", "type", "status"):
+    for name in ("id", "type", "title", "status"):
         if parsed.fields.get(name) == "":
             del parsed.fields[name]
     if extra:

@@ -35,6 +35,8 @@ def stored_fields(memory: Memory) -> dict[str, Any]:
 def render(memory: Memory) -> bytes:
     """A new file."""
     fields = stored_fields(memory)
+    if memory.title == memory.implied_title:
+        del fields["title"]
     return rewrite(b"", {name: value for name, value in fields.items() if not _is_unset(name, value)})
 
 

@@ -172,7 +172,8 @@ def test_a_long_memory_is_given_by_its_summary_or_best_passage(project, base):
     text = base.context("where is the boiler key?", budget=2000).text
     assert "behind the fridge" in text and len(text) < 1300
     write(project, "long", "fact", f"Boiler keys.\n\n{filler}", "summary: Where the boiler keys are")
-    assert "Where the boiler keys are (more: kb show long)\n</" in base.context("where is the boiler key?").text
+    assert "Where the boiler keys are (more: kb show long)\n</" in base.context().text
+    assert "Where the boiler keys are … Boiler keys." in base.context("where is the boiler key?").text
 
 
 def test_copies_are_dropped_and_contradictions_marked(project, base):

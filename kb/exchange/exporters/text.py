@@ -5,7 +5,9 @@ from collections.abc import Iterable
 
 from kb.model.fences import fence_after
 from kb.model.inert import inert
-from kb.model.memory import RETIRED, Memory
+from kb.model.memory import Memory
+from kb.model.status import RETIRED
+from kb.model.titles import titled
 from kb.model.types import RULE_TYPES
 
 # Outside code, agents take `@name` as an order to load that file.
@@ -26,9 +28,10 @@ def is_standing(memory: Memory) -> bool:
 
 
 def list_item(memory: Memory, *, with_paths: bool = False) -> str:
+    doubt = "only proposed" if memory.status == "proposed" else None
     files = "Files: " + ", ".join(f"`{path}`" for path in memory.paths) if with_paths and memory.paths else None
-    note = "; ".join(" ".join(part.split()) for part in (memory.context, files, f"kb {memory.id}") if part)
-    content = memory.content.strip()
+    note = "; ".join(" ".join(part.split()) for part in (doubt, memory.reason, files, f"kb {memory.id}") if part)
+    content = titled(memory.title, memory.content.strip())
     separator = "\n\n" if "\n" in content else " "
     first, *rest = _defused(f"{content}{separator}({note})")
     return "\n".join([f"- {first}", *(f"  {line}" if line else "" for line in rest)])

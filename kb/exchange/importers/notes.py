@@ -30,7 +30,7 @@ def read_notes(sources: list[Source]) -> Found:
         yield memory
         yield from (Notice(f"{source.name}:{problem.line}", problem.message) for problem in source.parsed.problems)
         path = PurePosixPath(source.name).with_suffix("").parts
-        others = [memory.metadata.get("id"), *(memory.extra.get(key) for key in ("title", "aliases", "permalink"))]
+        others = [memory.metadata.get("id"), memory.title, *(memory.extra.get(key) for key in ("aliases", "permalink"))]
         for name in (*("/".join(path[start:]) for start in range(len(path))), *strings_in(others)):
             by_name.setdefault(_link_key(name), memory)
     for memory in memories:
@@ -60,7 +60,7 @@ def _note(source: Source) -> Memory:
         metadata["type"] = fields["type"]
     if "id" in fields:
         metadata["id"] = fields["id"]
-    title = extra["title"] if isinstance(extra.get("title"), str) else source.name.rpartition("/")[2].rpartition(".")[0]
+    title = fields.get("title") or source.name.rpartition("/")[2].rpartition(".")[0]
     if _EMBED_ONLY.fullmatch(fields["content"]):
         # In a vault, the name and the properties are often all that a note has.
         properties = "\n".join(f"- {key}: {text}" for key in extra if (text := ", ".join(strings_in(extra[key]))))

@@ -22,8 +22,13 @@ export function ago(time) {
 
 /** One line that stands for a memory, or for a row that has its title already. */
 export function title(memory) {
-  const text = memory.title ?? memory.summary ?? memory.content.slice(0, 2000);
-  return (text.split("\n").find((line) => /[\p{L}\p{N}]/u.test(line)) ?? text)
-    .replace(/^[#\s]+|`|\*\*/g, "")
-    .slice(0, 300);
+  if (memory.content === undefined) return memory.title;
+  const text = memory.summary ?? memory.content.slice(0, 2000);
+  const line = text.split("\n").find((line) => /[\p{L}\p{N}]/u.test(line)) ?? text;
+  const opening = line.replace(/^[#\s]+|`|\*\*/g, "");
+  return (needsTitle(memory, opening) ? `${memory.title}: ${opening}` : opening).slice(0, 300);
 }
+
+/** Whether the memory has a title that this text does not open with. */
+export const needsTitle = ({ title }, text) =>
+  Boolean(title) && !`${text.replace(/^[#\s]+/, "")} `.replace(/\s/g, " ").startsWith(`${title} `);

@@ -2,7 +2,7 @@
 
 import { address } from "../address.js";
 import { h } from "../dom.js";
-import { label } from "../format.js";
+import { label, needsTitle } from "../format.js";
 import { facts, revealed } from "./layout.js";
 import { markdown } from "./markdown.js";
 
@@ -18,17 +18,18 @@ export async function memoryBody(memory, { exact = false } = {}) {
   const tag = (name) => h("a.tag", { href: address("browse", { tags: name.toLowerCase() }) }, `#${name}`);
   return h(
     "div.body",
+    needsTitle(memory, memory.content) && h("h2.subject", { dir: "auto" }, revealed(memory.title)),
     memory.summary && h("p.summary", { dir: "auto" }, revealed(memory.summary)),
     exact ? h("p.exact", { dir: "auto" }, revealed(memory.content)) : await markdown(memory.content, memory.path),
-    memory.context && h("div.why", h("h3", contextLabel(memory)), h("p", { dir: "auto" }, revealed(memory.context))),
+    hasReason(memory) && h("div.why", h("h3", "Why it matters"), h("p", { dir: "auto" }, revealed(memory.context))),
     facts({ ...Object.fromEntries(data), ...rules }),
     memory.tags.length > 0 && h("p.tags", memory.tags.map(tag)),
   );
 }
 
 /** An imported rule's context holds the headings that it stood under, until someone writes a reason there. */
-function contextLabel({ context, metadata }) {
-  return metadata?.headings && `${context}; `.startsWith(`${metadata.headings}; `) ? "Section" : "Why it matters";
+function hasReason({ context, metadata }) {
+  return Boolean(context) && !(metadata?.headings && `${context}; `.startsWith(`${metadata.headings}; `));
 }
 
 function datum(value) {

@@ -9,6 +9,7 @@ const LISTS = { tags: /[,\n]/, paths: /\n/ };
 /** What each control shows for a memory. */
 export const typedValues = (memory) => ({
   type: memory.type ?? "fact",
+  title: memory.title ?? "",
   content: memory.content ?? "",
   context: memory.context ?? "",
   summary: memory.summary ?? "",
@@ -21,6 +22,7 @@ export function memoryForm(types, values) {
   const text = (name, attributes) => h("textarea", { dir: "auto", ...attributes }, values[name]);
   const controls = {
     type: typeSelect(types, values.type),
+    title: h("input", { dir: "auto", value: values.title }),
     content: text("content", { rows: 7, required: true, placeholder: "One learning, in plain words or Markdown" }),
     context: text("context", { rows: 2, placeholder: "What goes wrong without it" }),
     summary: text("summary", { rows: 1 }),
@@ -49,6 +51,7 @@ export function memoryForm(types, values) {
   const elements = [
     field("Type", controls.type, description),
     field("Content", controls.content),
+    field("Title", controls.title, "Optional. Whom or what it is about, if the content does not say."),
     field("Why it matters", controls.context, "Optional. An agent follows a rule better when it knows the reason."),
     h("div.pair", field("Tags", controls.tags), field("Severity", controls.severity)),
     h(

@@ -13,7 +13,7 @@ export const ACTIONS = { add: "New memory", change: "Change", retire: "Retiremen
 const NEIGHBOURS = { add: "Nearest memory", change: "The memory now", retire: "The memory to retire" };
 const OUTCOMES = { duplicate: "Approving merges the two.", conflict: "Approve to keep both, or supersede this one." };
 
-const REPLACED = ["type", "summary", "context", "severity", "paths", "forbid", "structured_data"];
+const REPLACED = ["type", "title", "summary", "context", "severity", "paths", "forbid", "structured_data"];
 
 /** The ids of the memories that it contradicts and could supersede, which one of another scope cannot. */
 export const rivals = ({ action, matches, namespace_id: scope }) =>
