@@ -173,15 +173,8 @@ def _texts(hashes: list[bytes], owners: list[Document | None], pause: Callable[[
 
 
 def _made_with(embeddings: Embeddings) -> str:
-    files = (
-        __file__,
-        graph.__file__,
-        keywords.__file__,
-        writing_systems.__file__,
-        terms.__file__,
-        token_match.__file__,
-    )
-    code = b"".join(Path(file).read_bytes() for file in files)
+    files = [Path(writing_systems.__file__), *sorted(Path(__file__).parent.glob("*.py"))]
+    code = b"".join(file.read_bytes() for file in files)
     return f"{embeddings.models.fingerprint} {embeddings.models.static.fingerprint} {zlib.crc32(code)}"
 
 
