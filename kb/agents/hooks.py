@@ -141,7 +141,7 @@ class _Hook:
         context = ask("context", conversation=conversation, record=False, **about)
         if context["tokens"] * 4 > room:
             context = ask("context", conversation=conversation, record=False, budget=room // 4, **about)
-        ids = [memory["id"] for memory in context["memories"]]
+        ids = context["references"]
         if not set(ids).isdisjoint(self._ids):
             return False
         if ids:

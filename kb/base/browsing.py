@@ -120,11 +120,6 @@ class Browsing(Proposing):
             raise InvalidInputError(f"unknown status {state!r}; choose from {', '.join(STATES)}")
         return Choice(self._filter(type=type, tags=tags, scope=scope, retired=True), state, self._muted())
 
-    def _reference(self, entry: Entry) -> str:
-        """The id, unless a copied file shares it."""
-        holders = sum(len(space.catalog.by_id.get(entry.id, ())) for space in self._namespaces.values())
-        return entry.id if holders == 1 else (self._namespaces[entry.namespace].root / entry.path).as_posix()
-
     def _row(self, entry: Entry, query: str = "", start: int = 0) -> dict[str, Any]:
         """`marked_title` and `excerpt` alternate between plain text and words of the query."""
         memory = self._memory(entry)

@@ -212,6 +212,11 @@ class Core:
         choices = ", ".join(sorted(f"{entry.id} ({entry.path})" for entry in found)[:10])
         raise InvalidInputError(f"{text!r} fits {len(found)} memories; name one by its path: {choices}")
 
+    def _reference(self, entry: Entry) -> str:
+        """The id, unless a copied file shares it."""
+        holders = sum(len(space.catalog.by_id.get(entry.id, ())) for space in self._namespaces.values())
+        return entry.id if holders == 1 else (self._namespaces[entry.namespace].root / entry.path).as_posix()
+
     def _spellings_of_path(self, namespace: Namespace, text: str) -> list[str]:
         """Relative to the memory folder, to its parent or to the repository; or absolute."""
         path = os.path.normpath(text).replace(os.sep, "/")

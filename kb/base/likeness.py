@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from kb.curate.compare import NOMINATING_COSINE, Relation, compare, verbatim
+from kb.curate.overlap import may_relate, roots
 from kb.curate.subjects import subjects_differ
 from kb.model.memory import Memory
 from kb.store.entry import Entry
@@ -29,6 +30,7 @@ class Likeness:
         self._load = load
         self._memories: dict[Entry, Memory] = {}
         self._words: dict[int, frozenset[str]] = {}
+        self._roots: dict[int, set[str]] = {}
         self._close: dict[Entry, list[Entry]] | None = None
         self._relations: dict[Entry, list[tuple[Memory, Relation]]] = {}
         if engine and engine.index.models and not engine.index.waiting and len(entries) <= _MOST_VECTORS:
@@ -39,14 +41,39 @@ class Likeness:
             self._memories[entry] = self._load(entry)
         return self._memories[entry]
 
+    def entry(self, memory: Memory) -> Entry:
+        return next(entry for entry, loaded in self._memories.items() if loaded is memory)
+
     def is_copy(self, entry: Entry, packed: list[Memory]) -> bool:
         for other, relation in self._related(entry, packed):
             if relation == Relation.DUPLICATE:
                 self.copies[entry] = other.id
         return entry in self.copies
 
-    def conflicts(self, entry: Entry, packed: list[Memory]) -> list[str]:
-        return [other.id for other, relation in self._related(entry, packed) if relation == Relation.CONFLICT]
+    def conflicts(self, entry: Entry, others: list[Memory]) -> list[str]:
+        """By their words, as lint finds them: to the encoder, "Use httpx" is far from "Use aiohttp"."""
+        memory = self.memory(entry)
+        near = {id(other) for other, _ in self._related(entry, others)}
+        return [
+            other.id
+            for other in others
+            if (id(other) in near or self._may_conflict(memory, other))
+            and _relation(other, memory) == Relation.CONFLICT
+            and not (other.id in memory.related or memory.id in other.related)
+        ]
+
+    def _may_conflict(self, one: Memory, other: Memory) -> bool:
+        if min(len(one.content), len(other.content)) > _BRIEF:
+            return False
+        first, second = self._roots_of(one), self._roots_of(other)
+        return 3 * len(first & second) >= max(min(len(first), len(second)), 1) and may_relate(
+            one.content, other.content
+        )
+
+    def _roots_of(self, memory: Memory) -> set[str]:
+        if id(memory) not in self._roots:
+            self._roots[id(memory)] = roots(memory.content[:_BRIEF])
+        return self._roots[id(memory)]
 
     def _related(self, entry: Entry, packed: list[Memory]) -> list[tuple[Memory, Relation]]:
         if entry not in self._relations:

@@ -1,6 +1,7 @@
 """Context for agents, and the record of its use."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct
@@ -28,6 +29,8 @@ from kb.store.namespace import REPO
 BRIEF_BUDGET = 2000
 _NEAR_MISSES = 8
 _MOST_NOTICES = 5
+_MOST_EARLIER = 50
+"""Of the memories that the conversation has, this many are checked for a conflict with a new one."""
 
 
 class Context(Struct):
@@ -41,6 +44,8 @@ class Context(Struct):
     intent: str
     complexity: str
     explanation: list[dict[str, Any]] | None = None
+    references: list[str] = []
+    """What `delivered` takes for each memory: its id or, where a copied file shares that, its path."""
 
 
 class Recalling(Candidates, Editing):
@@ -75,35 +80,38 @@ class Recalling(Candidates, Editing):
         default = BRIEF_BUDGET if task is None or (files and not read.queries) else BUDGETS[read.complexity]
         allowed = allowance(default, budget, window)
         accept = self._filter(scope=scope, without=self._muted())
-        had = self._delivered(conversation) if conversation else set()
+        delivered = self._delivered(conversation) if conversation else set()
 
         if task is None and not files:
             groups, eligible = self._for_brief(accept)
             candidates = [candidate for group in groups for candidate in group]
-            eligible -= sum(candidate.entry.id in had for candidate in candidates)
         else:
             candidates = self._for_task(read, accept, explain) if read.queries and allowed.budget else []
             candidates = _joined(candidates, self._for_files(files, accept))
             groups = [_rules_first(candidates)]
-            eligible = sum(candidate.entry.id not in had for group in groups for candidate in group)
+            eligible = len(groups[0])
+        had = {c.entry for group in groups for c in group if delivered and self._reference(c.entry) in delivered}
+        eligible -= len(had)
 
         packer = Packer(allowed, eligible)
         likeness = Likeness([c.entry for group in groups for c in group], self._memory, self._engine if task else None)
         withheld: list[Entry] = []
         for group in groups:
-            packer.add(self._items(group, had, likeness, packer, withheld))
+            packer.add(self._items(group, read, had, likeness, packer, withheld))
         for entry in withheld[:_MOST_NOTICES]:
             notify_withheld(entry)
         items = packer.items
         omitted = max(0, eligible - len(items) - len(likeness.copies) - len(withheld))
         text = block.assemble(items, omitted, packer.dense) if items else ""
         memories = [item.memory for item in items]
+        given = [likeness.entry(memory) for memory in memories]
+        context = Context(text, block.tokens(text), memories, omitted, allowed.budget, read.intent, read.complexity)
+        context.references = [self._reference(entry) for entry in given]
         if record and memories:
-            self.delivered([memory.id for memory in memories], conversation)
-        explanation = self._explained(candidates, memories, had, likeness) if explain else None
-        return Context(
-            text, block.tokens(text), memories, omitted, allowed.budget, read.intent, read.complexity, explanation
-        )
+            self.delivered(context.references, conversation)
+        if explain:
+            context.explanation = self._explained(candidates, set(given), had, likeness)
+        return context
 
     @operation
     def delivered(self, ids: Sequence[str], conversation: str | None = None) -> None:
@@ -111,7 +119,9 @@ class Recalling(Candidates, Editing):
         if not self._loaded:
             self._catch_up()
         for namespace in self._namespaces.values():
-            if own := [id for id in dict.fromkeys(as_list(ids)) if id in namespace.catalog.by_id]:
+            catalog, root = namespace.catalog, f"{namespace.root.as_posix()}/"
+            by_path = {name: catalog.by_path.get(name.removeprefix(root)) for name in as_list(ids)}
+            if own := {name: e.id if e else name for name, e in by_path.items() if e or name in catalog.by_id}:
                 try:
                     namespace.usage.record(own, conversation)
                 except KbError as error:  # The agent still needs its context.
@@ -130,12 +140,19 @@ class Recalling(Candidates, Editing):
             return set()
 
     def _items(
-        self, group: Iterable[Candidate], had: set[str], likeness: Likeness, packer: Packer, withheld: list[Entry]
+        self,
+        group: Iterable[Candidate],
+        task: Task,
+        had: set[Entry],
+        likeness: Likeness,
+        packer: Packer,
+        withheld: list[Entry],
     ) -> Iterator[Item]:
         """Made one by one, since the packer stops asking once it is full."""
+        earlier = [likeness.memory(entry) for entry in islice(had, _MOST_EARLIER)]
         for candidate in group:
             entry = candidate.entry
-            if entry.id in had:
+            if entry in had:
                 continue
             if holds_secret(entry):
                 withheld.append(entry)
@@ -146,10 +163,15 @@ class Recalling(Candidates, Editing):
                 continue
             item = Item(memory)
             if candidate.match and len(memory.content) > block.LONG:
-                item.passage = self._passage(candidate.match, memory)
+                from indexer.index.terms import highlights
+
+                passage = self._passage(candidate.match, memory)
+                # Each passage is indexed under the summary, which alone may have matched.
+                if not memory.summary or any(highlights(query, passage) for query in task.queries):
+                    item.passage = passage
             if opposed := self._opponents(entry):
                 item.cautions.append(f"Contradicts: {', '.join(opposed[:5])}")
-            if doubted := [id for id in likeness.conflicts(entry, packed) if id not in opposed]:
+            if doubted := [id for id in likeness.conflicts(entry, [*packed, *earlier]) if id not in opposed]:
                 item.cautions.append(f"May contradict: {', '.join(doubted[:5])}")
             if entry.namespace == REPO and self._clock is None and (gone := missing_files(memory, self._home.top)):
                 item.cautions.append(f"Needs a check: {', '.join(gone[:3])} no longer exists")
@@ -170,15 +192,14 @@ class Recalling(Candidates, Editing):
         return sorted({other.id for other in others if other is not entry and active(other)})
 
     def _explained(
-        self, candidates: list[Candidate], memories: list[Memory], had: set[str], likeness: Likeness
+        self, candidates: list[Candidate], given: set[Entry], had: set[Entry], likeness: Likeness
     ) -> list[dict[str, Any]]:
-        given = {memory.id for memory in memories}
         rows: list[dict[str, Any]] = []
         misses = 0
-        for candidate in sorted(best_first(candidates), key=lambda c: (c.entry.id not in given, not c.eligible)):
+        for candidate in sorted(best_first(candidates), key=lambda c: (c.entry not in given, not c.eligible)):
             entry, match, why = candidate.entry, candidate.match, candidate.why
-            if candidate.eligible and entry.id not in given:
-                why = "the conversation has it already" if entry.id in had else "there was no room in the budget"
+            if candidate.eligible and entry not in given:
+                why = "the conversation has it already" if entry in had else "there was no room in the budget"
                 why = f"it is a near-copy of {likeness.copies[entry]}" if entry in likeness.copies else why
             misses += not candidate.eligible
             if misses > _NEAR_MISSES or len(rows) > len(given) + 50:
@@ -192,7 +213,7 @@ class Recalling(Candidates, Editing):
                     "id": entry.id,
                     "type": entry.type,
                     "title": title,
-                    "included": entry.id in given,
+                    "included": entry in given,
                     "why": why,
                     "score": round(candidate.score, 4),
                     "parts": {name: round(v, 4) for name, v in parts.items()},

@@ -81,7 +81,7 @@ def run_evolve(args: Namespace) -> None:
       kb evolve 7k2m --type invariant --severity error --reason correction
       kb evolve 7k2m --reason observation      # still true: only its date changes
     """
-    content = common.text(args) if args.words else None
+    content = common.memory_or_text(args, is_change=True) if args.words else None
     _change(args, "evolve", "Evolved", content=content, reason=args.reason, **common.fields(args))
 
 

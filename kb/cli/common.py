@@ -88,7 +88,8 @@ def add_fields(parser: ArgumentParser) -> None:
     parser.add_argument("--summary", metavar="TEXT", help="one line that stands for a long memory")
     parser.add_argument("--context", metavar="TEXT", help="why it matters")
     parser.add_argument("--severity", choices=("error", "warning"), help="whether a rule may ever be broken")
-    parser.add_argument("--path", action="append", dest="paths", metavar="GLOB", help="files that it applies to")
+    help = "files that it applies to"
+    parser.add_argument("--path", action="extend", type=_one_or_json_list, dest="paths", metavar="GLOB", help=help)
     parser.add_argument("--forbid", metavar="PATTERN", help="an RE2 pattern that `kb guard` rejects")
     parser.add_argument("--data", metavar="JSON", help="typed data, as a JSON object")
     add_allow_secret(parser)
@@ -127,6 +128,30 @@ def text(args: Namespace) -> str:
     return read_input() if args.words == ["-"] else " ".join(args.words)
 
 
+def memory_or_text(args: Namespace, is_change: bool = False) -> "str | Json":
+    """A whole memory file on standard input brings its header's fields, which the options override."""
+    given = text(args)
+    if not given.startswith("---"):
+        return given
+    import msgspec
+
+    from kb.store.reader import parse
+
+    parsed = parse(given.encode(errors="replace"), "")
+    if args.words != ["-"]:
+        if parsed.fields["content"] != given.rstrip():
+            warn("the header is taken as part of the text; to save a whole file, pass it on standard input")
+        return given
+    for problem in parsed.problems:
+        raise InvalidInputError(f"standard input, line {problem.line}: {problem.message}")
+    if parsed.fields["content"] == given:
+        return given
+    if is_change:
+        raise InvalidInputError("the text has a header; give its keys as options, or use `kb edit`")
+    fields: Json = msgspec.to_builtins(parsed.fields)
+    return fields
+
+
 def read_input() -> str:
     from kb.model.text import decode
     from kb.store.reader import MAX_FILE_BYTES, tidy
@@ -154,9 +179,15 @@ def reference(given: str) -> str:
     return given
 
 
+def _one_or_json_list(given: str) -> list[str]:
+    """Agents tend to pass a list as JSON. Taken as one pattern, it would match no file."""
+    return [str(item) for item in json.loads(given)] if given.startswith('["') else [given]
+
+
 def _add_tags(parser: ArgumentParser, help: str) -> None:
     def tags(given: str) -> list[str]:
-        return [tag.strip().lstrip("#") for tag in given.split(",") if tag.strip()]
+        listed = given.strip()[1:-1] if given.strip().startswith("[") and given.strip().endswith("]") else given
+        return [tag for item in listed.split(",") if (tag := item.strip(" \"'").lstrip("#"))]
 
     parser.add_argument("--tag", action="extend", type=tags, dest="tags", metavar="TAG", help=help)
 

@@ -10,20 +10,8 @@ from kb.curate.invisible import revealed
 from kb.errors import KbError
 
 _SHOWN_FIELDS = (
-    *(
-        "title",
-        "summary",
-        "context",
-        "tags",
-        "severity",
-        "paths",
-        "forbid",
-        "pinned",
-        "supersedes",
-        "contradicts",
-        "related",
-    ),
-    *("also_said", "structured_data", "metadata", "extra", "allow_secret", "reason"),
+    *("title", "summary", "context", "tags", "severity", "paths", "forbid", "pinned", "supersedes", "contradicts"),
+    *("related", "also_said", "structured_data", "metadata", "extra", "allow_secret", "reason"),
 )
 """Whatever approving would write must be in view."""
 _REPLACED_FIELDS = ("title", "summary", "context", "severity", "paths", "forbid", "structured_data")
@@ -108,7 +96,7 @@ def run_propose(args: Namespace) -> None:
         args.usage_error("give the text to propose, or - to read it from standard input")
     proposals = common.connect(args).write(
         "propose",
-        content=common.text(args),
+        content=common.memory_or_text(args, is_change=bool(args.change)),
         target=args.change or args.retire,
         retire=bool(args.retire),
         **common.values(args, "scope", "reason", "quotation", "source"),

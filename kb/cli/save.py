@@ -42,7 +42,7 @@ def run_save(args: Namespace) -> None:
     source = args.source_file
     result = common.connect(args, creates_global=personal).write(
         "save",
-        content=common.text(args),
+        content=common.memory_or_text(args),
         source_file=os.path.abspath(source) if source and os.path.exists(source) else source,
         pinned=args.pin,
         **common.values(args, "scope", "supersedes", "project", "source_tool", "session_id", "merge", "commit"),

@@ -18,7 +18,7 @@ from kb.model.titles import implied_title
 from kb.model.types import TypeTable, snake_case
 from kb.store.entry import Entry
 from kb.store.fields import WIKILINK, field_name
-from kb.store.header import split_file
+from kb.store.header import split_file, typed_after_colon
 from kb.store.reader import key_lines
 
 _MOST_OF_A_KIND = 20
@@ -43,6 +43,7 @@ class MemoryFile:
             return
         yield from self._type(types)
         yield from self._keys()
+        yield from self._cut_values()
         if not read_status(status := self.entry.status):
             message = f"kb does not know the status {status!r:.60}, so it is recalled; write active or resolved"
             yield self.problem("status", "warning", "unknown-status", message)
@@ -99,6 +100,16 @@ class MemoryFile:
             near = None if field_name(key) else _nearest_key(key[:100])
             if near and near not in self._fields:
                 yield self.problem(key, "warning", "unknown-key", f"kb does not read {key}; did you mean {near}?")
+
+    def _cut_values(self) -> Iterator[Problem]:
+        """A comment that is set off by one space may as well be the rest of the sentence."""
+        lines = self._text.split("\n") if "#" in self._text else []
+        for key in ("title", "summary", "context", "forbid"):
+            if lines and key in self._lines and (value := self._fields.get(key)):
+                typed = typed_after_colon(lines[self._lines[key] - 1])
+                if typed.startswith(f"{value} #"):
+                    message = f"{key} ends at the #; put the value in quotes, or two spaces before a comment"
+                    yield self.problem(key, "warning", "cut-value", message)
 
     def _data(self) -> Iterator[Problem]:
         if not (data := self._fields.get("structured_data")):

@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from indexer.documents import Wording
+from indexer.documents import MAX_CHARACTERS, Wording
 from indexer.watch.scan import UNSETTLED, stamp
 from kb.model.memory import id_from, strings_in
 from kb.model.problem import Problem
@@ -152,12 +152,11 @@ def make_entry(parsed: Parsed, namespace: str, version: str, file_stamp: int, mo
         name: tuple(v) if isinstance(v := fields[name], list) else v for name in _COPIED if name in fields
     }
     id = fields.get("id") or path_id(namespace, parsed.path)
-    text, title = _searchable(parsed)
-    wording = Wording(text, title, _telling_name(parsed.path, id, text))
+    wording = _wording(parsed, id)
     return Entry(
         packed=_pack(wording, fields),
         layout=wording.layout() if parsed.usable else b"",
-        is_blank=not text,
+        is_blank=not wording.text,
         aliases=tuple(strings_in(fields.get("extra", {}).get("aliases"))),
         namespace=namespace,
         path=parsed.path,
@@ -175,8 +174,8 @@ def make_entry(parsed: Parsed, namespace: str, version: str, file_stamp: int, mo
     )
 
 
-def _searchable(parsed: Parsed) -> tuple[str, str]:
-    """The body followed by whatever else describes the memory, and its title."""
+def _wording(parsed: Parsed, id: str) -> Wording:
+    """The body, followed by whatever else describes the memory."""
     fields = parsed.fields
     body, extra = fields["content"], fields.get("extra", {})
     heading, stated = _HEADING.match(body), fields.get("title") or implied_title(fields, None)
@@ -186,12 +185,19 @@ def _searchable(parsed: Parsed) -> tuple[str, str]:
     notes = [*strings_in(described), *([parsed.salvage] if parsed.salvage else strings_in(extra))]
     notes.append(" ".join(fields.get("tags", ())))
     text = "\n\n".join(filter(None, [body, "\n".join(filter(None, notes))]))
-    return unicodedata.normalize("NFC", text), title[:120]
+    text = unicodedata.normalize("NFC", text)
+    name = _telling_name(parsed.path, id, text, None if stated else implied_title(fields, parsed.path))
+    # "Listens on port 80" is found by its name and its words together. A name with a number in it is only a code.
+    if name and text and len(text) + len(name) < MAX_CHARACTERS and not any(map(str.isdigit, name)):
+        return Wording(f"{text}\n{name}", title[:120])
+    return Wording(text, title[:120], name)
 
 
-def _telling_name(path: str, id: str, text: str) -> str:
+def _telling_name(path: str, id: str, text: str, chosen: str | None) -> str:
     """In a vault the file's name is the note's title. kb's own names only repeat the first wording."""
     name = unicodedata.normalize("NFC", path.rpartition("/")[2].rpartition(".")[0])
+    if chosen and not any(map(str.isdigit, chosen)):
+        name = chosen
     if name.endswith(id[:4]) or all(word.lower() in text[:5000].lower() for word in _NAME_WORD.findall(name)):
         return ""
     return re.sub(r"[-_]+", " ", name)

@@ -76,7 +76,7 @@ def _names(value: Any) -> list[str]:
 
 
 def _tags(value: Any) -> list[str]:
-    tags = [tag for item in _items(value) for tag in (item.split(" #") if item.startswith("#") else [item])]
+    tags = [tag for item in _items(value) for tag in item.split(" #")]
     return list(dict.fromkeys(filter(None, (tag.strip().lstrip("#") for tag in tags))))
 
 
@@ -152,6 +152,12 @@ READERS: dict[str, Callable[[Any], Any]] = {
     "verbatim": _flag,
 }
 """Every key that kb knows, in the order in which it writes them."""
+
+
+FREE_TEXT = frozenset(
+    {None, "title", "tags", "summary", "context", "also_said", "source_file", "metadata", "structured_data"}
+)
+"""The keys in whose values `#812` is text and not a comment. None stands for those of the user's own."""
 
 
 @lru_cache(1024)

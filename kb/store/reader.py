@@ -13,7 +13,7 @@ from kb.model.fences import without_code
 from kb.model.problem import Level, Problem
 from kb.model.text import decode, unix_lines
 from kb.store import header as headers
-from kb.store.fields import READERS, field_name, wikilinks
+from kb.store.fields import FREE_TEXT, READERS, field_name, wikilinks
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
 TOO_LARGE = "the file is larger than 5 MB, so it is not read"
@@ -116,10 +116,13 @@ def _read_fields(parsed: Parsed, header: str) -> None:
         parsed.salvage = header
     extra = {}
     lines: dict[str, int] = {}
+    without_hashes = headers.read_header(header, keep_hashes=False)[0] if "#" in header else values
     for key, value in values.items():
         name = field_name(key)
-        if name == "tags" and value is None:
-            value = _hashtags(header, key)
+        if name not in FREE_TEXT:
+            value = without_hashes.get(key)
+        if name == "forbid" and "#" in header:
+            value = _pattern_with_hash(header, key) or value
         # Beside `created_at`, `created` is just another key.
         if name is None or (name != key and name in values):
             extra[key] = value
@@ -138,10 +141,11 @@ def _read_fields(parsed: Parsed, header: str) -> None:
         parsed.fields["extra"] = extra
 
 
-def _hashtags(header: str, key: str) -> str | None:
-    """To YAML, `tags: #a #b` is a comment."""
-    found = re.search(rf"^{re.escape(key)}:[ \t]+(#\w.*)", header, re.MULTILINE)
-    return found[1] if found else None
+def _pattern_with_hash(header: str, key: str) -> str | None:
+    """`forbid: # noqa` and `forbid: fix #\\d+` are patterns, whereas words after a pattern are a comment on it."""
+    line = rf"^{re.escape(key)}:[ \t]+(#.*(?!.|\n[ \t]+\S)|[^\s'\"|>#][^#\n]* #(?![^\W\d]|\s).*)"
+    found = re.search(line, header, re.MULTILINE)
+    return found[1].strip() if found else None
 
 
 def _read_verbatim(parsed: Parsed, raw: str) -> str:

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -66,16 +66,16 @@ class Usage:
                 self.uses = {id: Uses(*rest) for id, *rest in database.execute("SELECT * FROM uses")}
                 self._version = version
 
-    def record(self, ids: Collection[str], conversation: str | None = None) -> None:
-        """Count a use of each, but only once in a conversation."""
+    def record(self, ids: Mapping[str, str], conversation: str | None = None) -> None:
+        """Count a use of each id, but only once in a conversation, which knows the memory by the id's key."""
         now = time.time()
         with self._connection() as database:
             if conversation is not None and now - self._pruned_at > _PRUNE_SECONDS:
                 database.execute("DELETE FROM deliveries WHERE time < ?", (now - _CONVERSATION_SECONDS,))
                 self._pruned_at = now
-            for id in ids:
+            for reference, id in ids.items():
                 if conversation is not None:
-                    key = conversation, id
+                    key = conversation, reference
                     if not database.execute(
                         "INSERT OR IGNORE INTO deliveries VALUES (?, ?, ?, 1)", (*key, now)
                     ).rowcount:

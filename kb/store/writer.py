@@ -16,7 +16,7 @@ from kb.model.memory import Memory
 from kb.model.text import decode, encoding_of
 from kb.model.times import format_time
 from kb.store import header as headers
-from kb.store.fields import READERS, field_name, wikilinks
+from kb.store.fields import FREE_TEXT, READERS, field_name, wikilinks
 from kb.store.reader import Parsed, parse
 
 _REMOVE = object()
@@ -157,9 +157,11 @@ def _set_keys(lines: list[str], keys: Mapping[str, Any]) -> None:
 def _edited(old: list[str], key: str, value: Any) -> list[str]:
     """One key's lines with a new value, keeping their comments, quotes and list style where they are valid YAML."""
     source = "\n".join(old) + "\n"
-    values, faults = headers.read_header(source)
+    values, faults = headers.read_header(source, keep_hashes=False)
+    # ruamel would take the end of such a value for a comment, and keep it.
+    is_cut = field_name(key) in (*FREE_TEXT, "forbid") and headers.read_header(source)[0] != values
     try:
-        node = None if faults or values.get(key) is None else _yaml().load(source)
+        node = None if faults or is_cut or values.get(key) is None else _yaml().load(source)
     except (YAMLError, ValueError):
         node = None
     if not isinstance(node, CommentedMap) or key not in node:

@@ -172,8 +172,7 @@ def test_a_long_memory_is_given_by_its_summary_or_best_passage(project, base):
     text = base.context("where is the boiler key?", budget=2000).text
     assert "behind the fridge" in text and len(text) < 1300
     write(project, "long", "fact", f"Boiler keys.\n\n{filler}", "summary: Where the boiler keys are")
-    assert "Where the boiler keys are (more: kb show long)\n</" in base.context().text
-    assert "Where the boiler keys are … Boiler keys." in base.context("where is the boiler key?").text
+    assert "Where the boiler keys are (more: kb show long)\n</" in base.context("where is the boiler key?").text
 
 
 def test_copies_are_dropped_and_contradictions_marked(project, base):
@@ -318,3 +317,28 @@ def test_two_clones_add_and_recall_then_merge_cleanly(project, shop):
         side.kb("context", KB_DAEMON="off")
     clone.git("pull", "-q", "--no-rebase", "--no-edit")
     assert len(clone.json("list")) == len(SHOP) + 2 and clone.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("task", [None, "which HTTP client do we use, httpx or aiohttp?"])
+@pytest.mark.parametrize("window", [None, 8_000])
+def test_a_conflict_that_lint_knows_is_marked(base, task, window):
+    first, second = (base.save(f"Use {name} for HTTP calls").memory.id for name in ("httpx", "aiohttp"))
+    assert [problem.code for problem in base.lint()] == ["contradiction"]
+    assert "May contradict" in base.context(task, window=window).text
+    base.link(first, "related", second)
+    assert "May contradict" not in base.context(task, window=window).text
+
+
+def test_a_conflict_with_what_the_conversation_has_is_marked(base):
+    first = base.save("Use httpx for HTTP calls").memory.id
+    base.context(conversation="c")
+    base.save("Use aiohttp for HTTP calls")
+    assert f"May contradict: {first}" in base.context(conversation="c").text
+
+
+def test_two_files_with_one_id_are_each_delivered_once(project, base):
+    project.write("a.md", "---\nid: twin\npaths: [api/**]\n---\nHandlers return JSON.")
+    project.write("b.md", "---\nid: twin\npaths: [db/**]\n---\nMigrations are reversible.")
+    given = [base.context(paths=path, conversation="c").text for path in ("api/a.py", "db/b.py", "db/c.py")]
+    assert "JSON" in given[0] and "reversible" in given[1] and given[2] == ""
+    assert base.get("a.md").usage_count == 2

@@ -18,7 +18,7 @@ export async function memoryBody(memory, { exact = false } = {}) {
   const tag = (name) => h("a.tag", { href: address("browse", { tags: name.toLowerCase() }) }, `#${name}`);
   return h(
     "div.body",
-    needsTitle(memory, memory.content) && h("h2.subject", { dir: "auto" }, revealed(memory.title)),
+    needsTitle(memory, memory.content) && h("h2.summary", { dir: "auto" }, revealed(memory.title)),
     memory.summary && h("p.summary", { dir: "auto" }, revealed(memory.summary)),
     exact ? h("p.exact", { dir: "auto" }, revealed(memory.content)) : await markdown(memory.content, memory.path),
     hasReason(memory) && h("div.why", h("h3", "Why it matters"), h("p", { dir: "auto" }, revealed(memory.context))),

@@ -82,6 +82,7 @@ function openEditor(element, title, id, types, stored) {
     const found = await call("similar", {
       content,
       type: types.some(({ name }) => name === type) ? type : null, // A file may have a type that kb does not know.
+      title: form.typed().title,
       severity,
       scope: scope(),
       paths: changes().paths ?? origin.paths,
