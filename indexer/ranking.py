@@ -19,6 +19,8 @@ from indexer.models.static import Bytes
 CANDIDATES = 40
 """From each index."""
 _FAVOURED = 8
+_EXACT_LEAD = 0.1
+_REORDERED_SHARE = 0.45
 REFINED_SHARE = 0.9
 """Below this share of refined passages, the two tiers' scores are too hard to compare, and the fast one is used."""
 
@@ -52,6 +54,7 @@ class Match(Generic[Key]):
         """What each signal adds to the score."""
         signals = self.signals
         parts = {name: weight * signals[name] for name, weight in WEIGHTS[self.tier].items()}
+        parts |= {"exact": signals["exact"]} if signals.get("exact") else {}
         rest = self.score - sum(parts.values())
         return parts | ({"estimate": rest} if abs(rest) > 1e-4 else {})
 
@@ -146,6 +149,9 @@ class Question(Generic[Key]):
         return np.array([self._shares.get(slot, 0.0) for slot in slots], dtype=np.float32)
 
     def _matches(self, slots: list[int], scores: Floats, signals: Signals, tier: str) -> list[Match[Key]]:
+        if holders := self._keywords.holders(slots):
+            signals["exact"] = _exactness(scores, np.array([holders.get(slot, np.nan) for slot in slots]))
+            scores = scores + signals["exact"]
         columns = {name: values.tolist() for name, values in signals.items()}
         hashes, shares, values = self._store.hashes, columns["keywords"], scores.tolist()
         matches: dict[Key, Match[Key]] = {}
@@ -177,6 +183,20 @@ def _fuse(
 def _weigh(signals: Signals, tier: str) -> Floats:
     scores: Floats = np.sum([signals[name] * weight for name, weight in WEIGHTS[tier].items()], axis=0)
     return scores
+
+
+def _exactness(scores: Floats, held: NDArray[np.float64]) -> Floats:
+    """What to add to each score, since neither model tells 1.2.0 from 2.1.0. `held` is NaN for most passages.
+
+    The best of those that hold the query's compounds most fully leads. One with their parts reordered falls far behind.
+    """
+    wanted = scores.copy()
+    if (fullest := np.nanmax(held)) > 0:
+        leaders = held >= fullest - 1e-6
+        best = np.where(leaders, scores, -np.inf).argmax()
+        wanted[best] = max(scores[best], scores[~leaders].max(initial=-1) + _EXACT_LEAD)
+        wanted[held == 0] = np.minimum(scores[held == 0], _REORDERED_SHARE * wanted[best])
+    return wanted - scores
 
 
 def _fill_in(refined_scores: Floats, fast_scores: Floats, refined: NDArray[np.bool_]) -> Floats:

@@ -11,9 +11,11 @@ from typing import cast
 import tantivy
 from tantivy import Occur, Query
 
+from indexer.index.compounds import Compound, compound_terms, compounds
 from indexer.index.terms import ANALYZER, query_terms, spell_out
 
 MAX_TERMS = 48
+_MAX_COMPOUNDS = 8
 _FEW_SLOTS = 200
 _WRITER_BYTES = 15_000_000  # The least that tantivy accepts.
 _BALLAST, _BALLAST_SLOT = 1000, -1
@@ -21,6 +23,7 @@ _BALLAST, _BALLAST_SLOT = 1000, -1
 _builder = tantivy.SchemaBuilder()
 _builder.add_integer_field("slot", indexed=True, fast=True)
 _builder.add_text_field("text", tokenizer_name="terms", index_option="freq")
+_builder.add_text_field("compounds", tokenizer_name="whitespace", index_option="basic")
 _SCHEMA = _builder.build()
 
 
@@ -39,22 +42,36 @@ class KeywordQuery:
         # A pasted log is searched by its rarest words that occur at all.
         terms = sorted(counts, key=lambda term: counts[term] or total + 1)[:MAX_TERMS]
         weights = {term: idf(counts[term], total) for term in terms}
-        self._weight = sum(weights.values())
+        self._searchers, self._compounds = searchers, _weigh_compounds(searchers, total, text)
+        self._weight = sum(weights.values()) + sum(self._compounds.values())
+        self._holding = [clause for pair in self._compounds.items() for clause in _holding(*pair)]
         self._parts: list[tuple[tantivy.Searcher, Query]] = []
         for number, searcher in enumerate(searchers):
             # Each part would weigh a term by its own counts. The boost makes that the weight of the whole.
             boosts = {t: weights[t] / idf(local[t][number], sizes[number]) for t in terms if local[t][number]}
-            if clauses := [(Occur.Should, _term(term, boost)) for term, boost in boosts.items()]:
-                self._parts.append((searcher, Query.boolean_query(clauses)))
+            if clauses := [_term(term, boost) for term, boost in boosts.items()] + self._holding:
+                self._parts.append((searcher, _any(clauses)))
 
     def best(self, count: int, among: Sequence[int] | None = None) -> dict[int, float]:
         """Slots, best first, with their BM25 score as a share of the query's own weight."""
-        scores: dict[int, float] = {}
-        for searcher, query in self._parts:
-            if among is not None:
-                query = Query.boolean_query([(Occur.Must, query), (Occur.Must, _within(among))])
-            scores |= self._search(searcher, query, max(count, 1))
+        scores = self._scores(self._parts, count, among)
         return {slot: scores[slot] / self._weight for slot in sorted(scores, key=lambda s: -scores[s])[:count]}
+
+    def holders(self, among: Sequence[int]) -> dict[int, float]:
+        """How fully each slot holds the query's compounds, and 0 for one that has their parts only in another order."""
+        if not self._compounds:
+            return {}
+        query = _any(self._holding + [_having([compound.unordered], 0) for compound in self._compounds])
+        scores = self._scores([(searcher, query) for searcher in self._searchers], len(among), among)
+        return {slot: score / self._weight for slot, score in scores.items()}
+
+    def _scores(
+        self, parts: list[tuple[tantivy.Searcher, Query]], count: int, among: Sequence[int] | None
+    ) -> dict[int, float]:
+        scores: dict[int, float] = {}
+        for searcher, query in parts:
+            scores |= self._search(searcher, query if among is None else _all([query, _within(among)]), max(count, 1))
+        return scores
 
     def _search(self, searcher: tantivy.Searcher, query: Query, count: int) -> dict[int, float]:
         asked = count + min(len(self._retired), count // 2)
@@ -91,7 +108,7 @@ class KeywordIndex:
         self._uncommitted = True
 
     def add(self, slot: int, text: str) -> None:
-        self._writer.add_document(_document(slot, spell_out(text)))
+        self._writer.add_document(_document(slot, text))
         self._in_ram.add(slot)
         self._uncommitted = True
 
@@ -144,9 +161,9 @@ def build_base(folder: Path, passages: Iterable[tuple[int, str]]) -> int:
     lengths = []
     writer = _open(folder).writer(2 * _WRITER_BYTES, num_threads=1)
     for number, (slot, text) in enumerate(passages):
-        writer.add_document(_document(slot, spelled := spell_out(text)))
+        writer.add_document(_document(slot, text))
         if number < 500 or number % 50 == 0:
-            lengths.append(len(ANALYZER.analyze(spelled)))
+            lengths.append(len(ANALYZER.analyze(spell_out(text))))
     writer.commit()
     writer.wait_merging_threads()
     return round(sum(lengths) / max(len(lengths), 1))
@@ -154,6 +171,38 @@ def build_base(folder: Path, passages: Iterable[tuple[int, str]]) -> int:
 
 def idf(count: int, total: int) -> float:
     return math.log(1 + (total - count + 0.5) / (count + 0.5))
+
+
+def _weigh_compounds(searchers: list[tantivy.Searcher], total: int, text: str) -> dict[Compound, float]:
+    """Those of the query that some passage holds. Prose counts only where a passage has its words in another order."""
+
+    def count(term: str) -> int:
+        return sum(searcher.doc_freq("compounds", term) for searcher in searchers)
+
+    weights = {}
+    for compound in compounds(text):
+        holders = min(map(count, compound.pairs))
+        if holders and (not compound.may_be_prose or count(compound.unordered) > holders):
+            weights[compound] = idf(min(count(compound.text) or holders, total), total) * min(len(compound.parts), 4)
+    return dict(sorted(weights.items(), key=lambda pair: -pair[1])[:_MAX_COMPOUNDS])
+
+
+def _holding(compound: Compound, weight: float) -> list[Query]:
+    """The whole weight goes to the very compound, less to a longer one that starts so, and least to one around it."""
+    kinds = (compound.pairs, [compound.opening, *compound.pairs], [compound.text])
+    return [_having(terms, weight / len(kinds)) for terms in kinds]
+
+
+def _having(terms: list[str], score: float) -> Query:
+    return Query.const_score_query(_all(Query.term_query(_SCHEMA, "compounds", t, "basic") for t in terms), score)
+
+
+def _any(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def _all(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])
 
 
 def _open(folder: Path | None) -> tantivy.Index:
@@ -166,7 +215,8 @@ def _open(folder: Path | None) -> tantivy.Index:
 def _document(slot: int, text: str) -> tantivy.Document:
     document = tantivy.Document()
     document.add_integer("slot", slot)
-    document.add_text("text", text)
+    document.add_text("text", spell_out(text))
+    document.add_text("compounds", compound_terms(text))
     return document
 
 
@@ -175,7 +225,7 @@ def _within(slots: Sequence[int]) -> Query:
     if len(slots) > _FEW_SLOTS:
         query = Query.term_set_query(_SCHEMA, "slot", slots)
     else:
-        query = Query.boolean_query([(Occur.Should, Query.term_query(_SCHEMA, "slot", s, "basic")) for s in slots])
+        query = _any(Query.term_query(_SCHEMA, "slot", slot, "basic") for slot in slots)
     return Query.const_score_query(query, 0.0)
 
 

@@ -20,7 +20,7 @@ ANALYZER = (
 )
 
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
-_HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z][A-Z])(?=[a-z]{2}))")
+HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9][A-Z])|(?<=[A-Z][A-Z])(?=[a-z]{2}))")
 _LANGUAGE = re.compile(r"\b([A-Za-z])(\+\+|#)(?![\w+#])")
 _AFTER_LETTER = re.compile(r"#(?<=[A-Za-z]#)")
 _WORD = re.compile(f"[^\\W_{UNSPACED}]+")
@@ -49,7 +49,7 @@ def spell_out(text: str, single_characters: bool = True) -> str:
 @lru_cache(8192)
 def _parts(run: bytes) -> str:
     """Of each identifier, after a space."""
-    split = (_HUMP.sub(lambda hump: " " + hump[0], word) for word in _WORD.findall(run.decode()))
+    split = (HUMP.sub(lambda hump: " " + hump[0], word) for word in _WORD.findall(run.decode()))
     return "".join(f" {words}" for words in split if " " in words)
 
 
@@ -57,6 +57,10 @@ def _grams(run: str, single_characters: bool) -> Iterator[str]:
     if single_characters or len(run) == 1:
         yield from run
     yield from map(str.__add__, run, run[1:])
+
+
+def is_stop_word(word: str) -> bool:
+    return _STOP_WORDS.issuperset(ANALYZER.analyze(word))
 
 
 def query_terms(query: str) -> list[str]:

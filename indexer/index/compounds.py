@@ -1,0 +1,72 @@
+"""Versions, addresses, dates, paths and names, whose parts mean something else in another order.
+
+Each becomes several terms: itself, its first two parts, each pair of neighbours, and its parts in no order.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from indexer.index.terms import HUMP, is_stop_word
+from indexer.writing_systems import UNSPACED
+
+_LONGEST = 200
+_RUN = re.compile(rf"[^\W_{UNSPACED}]++(?:[-–_./\\:@]{{1,3}}+[^\W_{UNSPACED}]++)*+")
+_PART = re.compile(r"\d+|[^\W\d_]+")
+_VERSION_MARK = re.compile(r"\Av(?=\d+\.\d)")
+_OUTER_SEPARATORS = (re.compile(r"[/\\@]+"), re.compile(r"[/\\@:]+"))
+
+
+class Compound(NamedTuple):
+    text: str
+    parts: tuple[str, ...]
+
+    @property
+    def unordered(self) -> str:
+        return "~" + "|".join(sorted(self.parts))
+
+    @property
+    def opening(self) -> str:
+        return "^" + "|".join(self.parts[:2])
+
+    @property
+    def pairs(self) -> list[str]:
+        return list(map("|".join, pairwise(self.parts)))
+
+    @property
+    def may_be_prose(self) -> bool:
+        """Such as "read-only", "and/or" and "e.g.", which name nothing."""
+        if not "".join(self.parts).isalpha():
+            return False
+        return self.text == "-".join(self.parts) or all(len(part) == 1 or is_stop_word(part) for part in self.parts)
+
+
+def compounds(text: str) -> list[Compound]:
+    return list(dict.fromkeys(compound for word in _unusual_words(text) for compound in _in_word(word)))
+
+
+def compound_terms(text: str) -> str:
+    """Parted by spaces."""
+    return " ".join(filter(None, map(_terms_of_word, _unusual_words(text))))
+
+
+def _unusual_words(text: str) -> list[str]:
+    return [word for word in text.split() if not (word.isalpha() and word.islower())]
+
+
+@lru_cache(4096)
+def _terms_of_word(word: str) -> str:
+    return " ".join(" ".join((c.text, c.unordered, c.opening, *c.pairs)) for c in _in_word(word))
+
+
+def _in_word(word: str) -> Iterator[Compound]:
+    """A path or a URL also gives those inside it, such as a file name or a host without its port."""
+    for run in _RUN.findall(word):
+        run = (HUMP.sub(r"-\g<0>", run) if run.isalpha() else run).lower().replace("–", "-")
+        if not run.isalnum():
+            for piece in dict.fromkeys([run, *(piece for outer in _OUTER_SEPARATORS for piece in outer.split(run))]):
+                text = _VERSION_MARK.sub("", piece)
+                if len(text) <= _LONGEST and not text.isalnum() and len(parts := _PART.findall(text)) > 1:
+                    yield Compound(text, tuple(parts))
