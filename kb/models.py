@@ -1,15 +1,17 @@
 """The embedding models that the user has chosen, loaded once a process."""
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
-from indexer.models import loading
-from indexer.models.loading import ModelChoice, ModelError, Models
+from indexer.models.choice import ModelChoice
+from indexer.models.loading import Fetch, Models, load
 from kb.errors import KbError
 from kb.personal import model_folder, personal_settings, settings_file
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 DEFAULT_ENCODER_FILE = "onnx/model_quantized.onnx"
+DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
 _loaded: dict[Path, Models] = {}
 _loading = threading.Lock()
@@ -20,20 +22,24 @@ def local_models() -> Models | None:
     choice, home = _choice(), model_folder()
     folder = choice.folder(home)
     with _loading:
-        if folder not in _loaded and (found := loading.load(choice, home)):
+        if folder not in _loaded and (found := load(choice, home)):
             _loaded[folder] = found
     return _loaded.get(folder)
+
+
+def fetch_models(then: Callable[[], object], insist: bool) -> Fetch:
+    return Fetch(_choice(), model_folder(), then, insist)
 
 
 def load_models() -> Models:
     """The models, downloaded first if need be."""
     if found := local_models():
         return found
-    choice, home = _choice(), model_folder()
-    try:
-        return _loaded.setdefault(choice.folder(home), loading.fetch(choice, home))
-    except ModelError as error:
-        raise KbError(str(error)) from None
+    fetch = fetch_models(local_models, insist=True)
+    fetch.wait()
+    if found := local_models():
+        return found
+    raise KbError(fetch.problem)
 
 
 def _choice() -> ModelChoice:
@@ -42,6 +48,7 @@ def _choice() -> ModelChoice:
         _name_or_folder(chosen.encoder) if chosen.encoder else DEFAULT_ENCODER,
         chosen.encoder_file or ("onnx/model.onnx" if chosen.encoder else DEFAULT_ENCODER_FILE),
         _name_or_folder(chosen.static) if chosen.static else None,
+        None if chosen.encoder else DEFAULT_REVISION,
     )
 
 

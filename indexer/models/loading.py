@@ -1,34 +1,25 @@
 """Finding the models on this machine, and having them fetched when they are not."""
 
-import hashlib
 import json
 import subprocess
 import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from indexer.heap import trim_heap
+from indexer.models.choice import ModelChoice
 from indexer.models.encoder import Encoder
 from indexer.models.static import StaticModel
 
-FETCH_SECONDS = 900
-
-
-class ModelError(Exception):
-    """The models are neither here nor to be had."""
-
-
-@dataclass(frozen=True)
-class ModelChoice:
-    """Each model is a hub name or a folder."""
-
-    encoder: str
-    encoder_file: str
-    static: str | None = None
-
-    def folder(self, home: Path) -> Path:
-        digest = hashlib.sha256(repr(self).encode()).hexdigest()[:8]
-        return home / f"{Path(self.encoder).name}-{digest}"
+RETRY_SECONDS = 60
+_LONGEST_FETCH = 900
+_PATIENCE = {"starting": 10, "asking": 2, "building": 120}
+"""How many seconds a question waits in each stage that the child reports."""
+_SILENCE = "the download is slow, or the hub does not answer"
 
 
 @dataclass(frozen=True)
@@ -53,14 +44,66 @@ def load(choice: ModelChoice, home: Path) -> Models | None:
         return None
 
 
-def fetch(choice: ModelChoice, home: Path) -> Models:
-    """Download and distil in a child process, whose imports and working memory then go away."""
-    command = [sys.executable, "-P", "-m", "indexer.models.prepare", json.dumps(asdict(choice)), str(home)]
-    try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=FETCH_SECONDS)
-    except subprocess.TimeoutExpired:
-        raise ModelError(f"fetching {choice.encoder} timed out") from None
-    if models := load(choice, home):
-        return models
-    cause = (done.stdout.strip() or done.stderr.strip() or "it does not load").splitlines()[-1]
-    raise ModelError(f"the model {choice.encoder} is missing ({cause[:200]})")
+class Fetch:
+    """One try at getting the models, by a child process that finishes the job even if this one ends first."""
+
+    def __init__(self, choice: ModelChoice, home: Path, then: Callable[[], object], insist: bool) -> None:
+        """`then` is called when the try is over. One that closely follows a failure is skipped, unless we `insist`."""
+        self._choice, self._home = choice, home
+        self._changed = threading.Condition()
+        self._cause: str | None = None
+        self.running, self.started = True, time.monotonic()
+        self._deadline = self.started + _PATIENCE["starting"]
+        is_due, note = True, choice.failure_note(home)
+        with suppress(OSError, ValueError):
+            if not insist:
+                self._cause = note.read_text("utf-8") or _SILENCE
+                is_due = abs(time.time() - note.stat().st_mtime) > RETRY_SECONDS
+        threading.Thread(target=self._run, args=(is_due, then), name="kb-fetch", daemon=True).start()
+
+    @property
+    def problem(self) -> str:
+        """Why there are no models, for use while there are none."""
+        if self.running and not self._cause:
+            return "the model is still being downloaded"
+        return f"the model {self._choice.encoder} is missing ({self._cause or 'it does not load'})"
+
+    def wait(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self.running)
+
+    def wait_while_promising(self) -> None:
+        """Not at all once a try has failed or stalled, in whichever process."""
+        with self._changed:
+            while self.running and not self._cause:
+                if not self._changed.wait(self._deadline - time.monotonic()) and time.monotonic() >= self._deadline:
+                    self._cause = _SILENCE
+                    self._choice.note_failure(self._home, _SILENCE)
+
+    def _run(self, is_due: bool, then: Callable[[], object]) -> None:
+        try:
+            if is_due:
+                self._follow_child()
+            then()
+        finally:
+            with self._changed:
+                self.running = False
+                self._changed.notify_all()
+
+    def _follow_child(self) -> None:
+        choice = json.dumps(asdict(self._choice))
+        command = [sys.executable, "-P", "-X", "utf8", "-m", "indexer.models.download", choice, str(self._home)]
+        with subprocess.Popen(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, encoding="utf-8"
+        ) as child:
+            limit = threading.Timer(_LONGEST_FETCH, child.kill)
+            limit.daemon = True
+            limit.start()
+            for line in map(str.strip, child.stdout or ()):
+                with self._changed:
+                    if line in _PATIENCE:
+                        self._deadline = time.monotonic() + _PATIENCE[line]
+                    else:
+                        self._cause = line
+                    self._changed.notify_all()
+            limit.cancel()

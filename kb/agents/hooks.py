@@ -135,6 +135,7 @@ class _Hook:
     def _recall(self, conversation: str | None, **about: "Any") -> bool:
         """Add as much context as there is room for. False if it has to wait for a later answer."""
         ask = self._hurried.ask_model if "task" in about else self._hurried.ask
+        about["caller"] = {"tool": "hook"}  # So that the answer waits for no download.
         room = MAX_CONTEXT_BYTES - 200 - sum(len(part.encode()) for part in self._parts)
         if room < MAX_CONTEXT_BYTES // 2:
             return False

@@ -7,17 +7,16 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 
 from indexer.heap import trim_heap
+from indexer.models.loading import RETRY_SECONDS, Fetch
 from indexer.search import Index
 from indexer.watch.watcher import Sleeper, Watcher
-from kb.errors import KbError
-from kb.models import load_models, local_models
+from kb.base.sources import calling_tool
+from kb.models import fetch_models, local_models
 from kb.notices import notify
 from kb.store.entry import Entry
 from kb.store.namespace import Namespace
 
 _WORK_BEFORE_TRIM = 200
-_FIRST_FETCH_WAIT = 120
-_RETRY_SECONDS = 600
 _REFINE_AT_START = 60_000
 _REFINE_BEFORE_QUERY = 3_000
 """In characters: about a second's work, and about 30 ms."""
@@ -28,20 +27,23 @@ class Engine:
         self, home: Namespace, entries: Sequence[Entry], watchers: Sequence[Watcher], catch_up: Callable[[], None]
     ) -> None:
         self.index: Index[Entry] = Index(home.cache, home.cache_folder / "snapshots", local_models(), entries)
-        self.model_problem: str | None = None
         self._catch_up = catch_up
         self._sleeper = Sleeper(watchers)
         self._worker = threading.Thread(target=self._work, name="kb-index", daemon=True)
-        self._fetch: threading.Thread | None = None
-        self._fetched_at = 0.0
+        self._fetch: Fetch | None = None
         self._starting = threading.Lock()
+        self._refining_allowance = _REFINE_AT_START
         self._closed = False
         self._worked = len(entries)
         atexit.register(self.close)  # Native code must not be running when the interpreter goes.
 
     @property
     def fetching(self) -> bool:
-        return bool(self._fetch and self._fetch.is_alive())
+        return bool(self._fetch and self._fetch.running)
+
+    @property
+    def model_problem(self) -> str | None:
+        return self._fetch.problem if self._fetch and not self.index.models else None
 
     def update(self, added: Sequence[Entry], removed: Iterable[Entry]) -> None:
         self.index.update(added, removed)
@@ -54,21 +56,25 @@ class Engine:
     def ready(self, refine: bool = True) -> Index[Entry]:
         """The index, with its models if they can be had, and refined if that takes only a moment."""
         with self._starting:
-            first = self._worker.ident is None
-            if first:
+            if self._worker.ident is None:
                 self._worker.start()
-            if not self.index.models and (first or time.monotonic() - self._fetched_at > _RETRY_SECONDS):
-                self._start_fetch().join(_FIRST_FETCH_WAIT if first else 0)
-            if refine:
-                self.index.refiner.finish_if_short(_REFINE_AT_START if first else _REFINE_BEFORE_QUERY)
-        if not self.index.models:
-            cause = self.model_problem or "the model is still being downloaded"
-            notify(f"{cause}, so only keywords are matched. `kb index` fetches it")
+            is_due = not self._fetch or (not self.fetching and time.monotonic() - self._fetch.started > RETRY_SECONDS)
+            if is_due and not self.index.models:
+                self._fetch = fetch_models(self._adopt_models, insist=False)
+        if self._fetch and not self.index.models and calling_tool.get() != "hook":  # A hook has under a second.
+            self._fetch.wait_while_promising()
+        if refine and self.index.models:
+            with self._starting:
+                self.index.refiner.finish_if_short(self._refining_allowance)
+                self._refining_allowance = _REFINE_BEFORE_QUERY
+        if problem := self.model_problem:
+            notify(f"{problem}, so only keywords are matched. `kb index` fetches it")
         return self.index
 
     def complete(self) -> None:
         if not self.index.models:
-            self._start_fetch().join()
+            fetch = self._fetch = fetch_models(self._adopt_models, insist=True)
+            fetch.wait()
         self.ready()
         self.index.refiner.finish()
         self.index.commit()
@@ -77,28 +83,20 @@ class Engine:
 
     def close(self) -> None:
         atexit.unregister(self.close)
-        self._closed = True
         self.index.refiner.stop()
+        with self._starting:
+            self._closed = True
         self._sleeper.wake()
         if self._worker.is_alive():
             self._worker.join()
         self.index.close()
         self._sleeper.close()
 
-    def _start_fetch(self) -> threading.Thread:
-        if not self._fetch or not self._fetch.is_alive():
-            self._fetched_at = time.monotonic()
-            self._fetch = threading.Thread(target=self._fetch_models, name="kb-fetch", daemon=True)
-            self._fetch.start()
-        return self._fetch
-
-    def _fetch_models(self) -> None:
-        try:
-            self.index.use(load_models())
-            self.model_problem = None
-            self.wake()
-        except KbError as error:
-            self.model_problem = str(error)
+    def _adopt_models(self) -> None:
+        with self._starting:
+            if not self._closed and (models := local_models()):
+                self.index.use(models)
+                self.wake()
 
     def _work(self) -> None:
         while not self._closed:
