@@ -13,7 +13,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from indexer.documents import MAX_CHARACTERS, Wording
+from indexer.documents import Wording
 from indexer.watch.scan import UNSETTLED, stamp
 from kb.model.memory import id_from, strings_in
 from kb.model.problem import Problem
@@ -23,6 +23,9 @@ from kb.store.reader import MAX_FILE_BYTES, TOO_LARGE, Parsed, blob_hash, parse
 _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 _NAME_WORD = re.compile(r"[A-Za-z]{3,}|[^\W\d_a-zA-Z][^\W\d_]+|[A-Za-z]{1,2}[^\W\d_a-zA-Z][^\W\d_]*")
 _HEADING = re.compile(r"#{1,6} +(.+)")
+_OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f]")
+_BRIEF = 400
+"""In characters: a text so short is likely to leave its subject to its name."""
 _FIELDS = msgspec.msgpack.Decoder(dict[str, Any])
 _PACKED = msgspec.msgpack.Decoder(tuple[Wording, int, bytes])
 _WORTH_COMPRESSING = range(600, 50_000)
@@ -188,8 +191,9 @@ def _wording(parsed: Parsed, id: str) -> Wording:
     text = unicodedata.normalize("NFC", text)
     name = _telling_name(parsed.path, id, text, None if stated else implied_title(fields, parsed.path))
     # "Listens on port 80" is found by its name and its words together. A name with a number in it is only a code.
-    if name and text and len(text) + len(name) < MAX_CHARACTERS and not any(map(str.isdigit, name)):
-        return Wording(f"{text}\n{name}", title[:120])
+    # Text that the encoder cannot read goes by keywords alone, whose weight a second copy would lower.
+    if name and body and len(body) < _BRIEF and not _OTHER_SCRIPT.search(body) and not any(map(str.isdigit, name)):
+        name = f"{name}\n{body}"
     return Wording(text, title[:120], name)
 
 
