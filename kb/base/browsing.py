@@ -118,7 +118,9 @@ class Browsing(Proposing):
     ) -> Choice:
         if state not in (None, *STATES):
             raise InvalidInputError(f"unknown status {state!r}; choose from {', '.join(STATES)}")
-        return Choice(self._filter(type=type, tags=tags, scope=scope, retired=True), state, self._muted())
+        others = "global" in (scope, self._home.name)
+        accept = self._filter(type=type, tags=tags, scope=scope, retired=True, other_projects=others)
+        return Choice(accept, state, self._muted())
 
     def _row(self, entry: Entry, query: str = "", start: int = 0) -> dict[str, Any]:
         """`marked_title` and `excerpt` alternate between plain text and words of the query."""

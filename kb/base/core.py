@@ -20,6 +20,7 @@ from kb.personal import global_folder
 from kb.store.entry import Entry
 from kb.store.fields import READERS
 from kb.store.namespace import GLOBAL, REPO, Namespace
+from kb.store.projects import ThisProject
 from kb.store.team import TeamSettings
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ class Core:
         self._namespaces = {name: Namespace(name, root, self._on_change) for name, root in roots.items()}
         self._home = next(iter(self._namespaces.values()))
         """The project's namespace, or the global one outside any project."""
+        self._here = ThisProject(self._home)
         self._syncing = threading.RLock()
         self._opening = threading.Lock()
         self._loaded = False
@@ -155,6 +157,7 @@ class Core:
         session_id: str | None = None,
         retired: bool = False,
         without: frozenset[str] = frozenset(),
+        other_projects: bool = False,
     ) -> Filter:
         return Filter(
             self._namespaces,
@@ -168,6 +171,7 @@ class Core:
             retired,
             without,
             tuple(namespace.lineage.head for namespace in self._namespaces.values()) if since else (),
+            None if other_projects else self._here,
         )
 
     def _moment(self) -> tuple[tuple[int, str | None], ...]:

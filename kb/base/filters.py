@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from kb.model.status import RETIRED
 from kb.store.entry import Entry
 from kb.store.namespace import Namespace
+from kb.store.projects import ThisProject
 
 
 def status_of(entry: Entry, namespaces: Mapping[str, Namespace]) -> str:
@@ -40,10 +41,13 @@ class Filter:
     """Ids to leave out."""
     heads: tuple[str | None, ...] = ()
     """The commits that the dates behind `since` come from."""
+    here: ThisProject | None = None
+    """Leave out the personal memories of other projects than this."""
 
     def __call__(self, entry: Entry) -> bool:
         return (
             entry.usable
+            and (entry.recalled_in is None or not self.here or self.here.recalls(entry))
             and (not self.types or entry.type in self.types)
             and (not self.scope or entry.namespace == self.scope)
             and (self.retired or status_of(entry, self.namespaces) not in RETIRED)

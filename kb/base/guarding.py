@@ -56,7 +56,8 @@ class Guarding(Core):
         ]
 
     def _in_force(self, entry: Entry) -> bool:
-        return entry.status not in RETIRED and not self._namespaces[entry.namespace].catalog.supersedes(entry)
+        is_live = entry.status not in RETIRED and not self._namespaces[entry.namespace].catalog.supersedes(entry)
+        return is_live and self._here.recalls(entry)
 
     def _rule(self, entry: Entry) -> "Rule":
         from kb.curate.guard import WITHHELD, Rule

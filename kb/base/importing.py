@@ -12,7 +12,8 @@ from indexer.watch.scan import is_hidden, is_markdown
 from kb.base.curating import Curating
 from kb.base.matching import CONFLICT, DUPLICATE, Match
 from kb.errors import InvalidInputError
-from kb.exchange.importers.report import ORIGIN_KEY, Item
+from kb.exchange.importers.report import Item
+from kb.model.locality import ORIGIN_KEY
 from kb.model.memory import RELATIONS, Memory
 from kb.model.times import now
 from kb.model.titles import HEADINGS_KEY, is_heading_path

@@ -203,6 +203,7 @@ class Reading(Past):
             source_tool=source_tool,
             session_id=session_id,
             retired=status != "active",
+            other_projects=GLOBAL in (scope, self._home.name),
         )
         statuses = ((entry, self._status(entry)) for entry in self._entries(accept))
         entries = [entry for entry, own in statuses if status in (None, own, state_of(own))]

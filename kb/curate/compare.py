@@ -15,6 +15,7 @@ from kb.curate.lexicon import Kind, keys, without
 from kb.curate.sameness import detail, difference
 from kb.curate.statement import read
 from kb.curate.subjects import describe_separate_subjects, subjects_differ
+from kb.model.locality import stated_project
 from kb.model.memory import Memory
 from kb.model.types import RULE_TYPES, MemoryType
 
@@ -83,6 +84,7 @@ def _header_difference(old: Memory, new: Memory) -> str | None:
         "summaries": _both_differ(old.summary, new.summary),
         "contexts": _both_differ(old.context, new.context),
         "projects": old.namespace_id != "global" and _both_differ(old.project, new.project),
+        "places": stated_project(old.metadata) != stated_project(new.metadata),
         "metadata": any(_both_differ(old.metadata.get(key), value) for key, value in new.metadata.items()),
         "headers": any(_both_differ(old.extra.get(key), value) for key, value in new.extra.items()),
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -50,6 +51,11 @@ def id_from(entropy: bytes) -> str:
 
 def new_id() -> str:
     return id_from(os.urandom(10))
+
+
+def stable_id(*identity: str) -> str:
+    """The same item gets the same id on every run, which is how a second import knows it."""
+    return id_from(hashlib.sha256("\0".join(identity).encode(errors="replace")).digest())
 
 
 class Origin(Protocol):

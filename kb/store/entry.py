@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from indexer.documents import Wording
 from indexer.watch.scan import UNSETTLED, stamp
+from kb.model.locality import project_of
 from kb.model.memory import id_from, strings_in
 from kb.model.problem import Problem
 from kb.model.titles import implied_title
@@ -50,6 +51,8 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
     salvage: str = ""
     problems: tuple[Problem, ...] = ()
     usable: bool = True
+    recalled_in: str | None = None
+    """The one project that a personal memory is for."""
 
     id: str
     has_id: bool = False
@@ -170,6 +173,7 @@ def make_entry(parsed: Parsed, namespace: str, version: str, file_stamp: int, mo
         salvage=parsed.salvage,
         problems=tuple(parsed.problems),
         usable=parsed.usable,
+        recalled_in=project_of(fields) if namespace == "global" else None,
         id=id,
         has_id="id" in fields,
         declared_type=fields.get("type"),

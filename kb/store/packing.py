@@ -10,7 +10,7 @@ Value = TypeVar("Value")
 
 _SOURCES = (
     *(f"kb/store/{name}" for name in ("header", "fields", "reader", "entry", "lineage")),
-    *(f"kb/model/{name}" for name in ("fences", "status", "text", "times", "titles")),
+    *(f"kb/model/{name}" for name in ("fences", "locality", "status", "text", "times", "titles")),
     "indexer/documents",
 )
 _MARK = zlib.crc32(b"".join((Path(__file__).parents[2] / f"{name}.py").read_bytes() for name in _SOURCES)).to_bytes(4)

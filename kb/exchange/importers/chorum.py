@@ -6,8 +6,8 @@ import msgspec
 from msgspec import Struct
 
 from kb.errors import InvalidInputError
-from kb.exchange.importers.reading import Found, Source, add_link, stable_id
-from kb.model.memory import Memory
+from kb.exchange.importers.reading import Found, Source, add_link
+from kb.model.memory import Memory, stable_id
 from kb.model.types import snake_case
 
 

@@ -13,9 +13,9 @@ from typing import Any
 import msgspec
 
 from kb.errors import InvalidInputError
-from kb.exchange.importers.reading import Found, Notice, Source, add_link, stable_id
-from kb.exchange.importers.report import ORIGIN_KEY
-from kb.model.memory import ChangeReason, Memory
+from kb.exchange.importers.reading import Found, Notice, Source, add_link
+from kb.model.locality import ORIGIN_KEY
+from kb.model.memory import ChangeReason, Memory, stable_id
 from kb.model.types import MemoryType, snake_case
 
 Row = dict[str, Any]

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct, field
 
 from kb.exchange.exporters.jsonl import NOT_STORED
-from kb.exchange.importers.reading import Found, Skipped, Source, add_link, stable_id
-from kb.model.memory import Memory
+from kb.exchange.importers.reading import Found, Skipped, Source, add_link
+from kb.model.memory import Memory, stable_id
 from kb.model.text import unix_lines
 from kb.model.types import MemoryType, snake_case
 

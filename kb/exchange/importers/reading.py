@@ -1,6 +1,5 @@
 """What every reader is given, and what it gives back."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from kb.errors import InvalidInputError
-from kb.model.memory import RELATIONS, Memory, id_from
+from kb.model.memory import RELATIONS, Memory, stable_id
 from kb.model.text import decode
 from kb.model.times import now, parse_time
 from kb.model.types import TypeTable
@@ -119,11 +118,6 @@ class Source:
                 notices.append(Notice(self.name, f"{str(value)[:60]!r} is not a clear date; write it as YYYY-MM-DD"))
         moments = moments or [now()]
         return {"created_at": moments[0], "updated_at": moments[-1]}, notices
-
-
-def stable_id(*identity: str) -> str:
-    """The same item gets the same id on every run, which is how a second import knows it."""
-    return id_from(hashlib.sha256("\0".join(identity).encode(errors="replace")).digest())
 
 
 def add_link(memory: Memory, relation: str, other: Memory) -> None:

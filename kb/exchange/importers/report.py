@@ -6,9 +6,6 @@ from msgspec import Struct, structs, to_builtins
 
 from kb.store.commits import Receipt
 
-ORIGIN_KEY = "imported_from"
-"""Names, in `metadata`, a source outside the repository, which `source_file` cannot."""
-
 
 class Item(Struct, omit_defaults=True):
     outcome: Literal["created", "merged", "skipped"]

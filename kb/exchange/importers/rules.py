@@ -5,11 +5,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from kb.exchange.importers.globs import split_globs
-from kb.exchange.importers.reading import Found, Source, stable_id
+from kb.exchange.importers.reading import Found, Source
 from kb.exchange.importers.splitting import split_rules
 from kb.exchange.importers.wording import type_of
 from kb.exchange.managed import is_generated, managed_lines
-from kb.model.memory import Memory
+from kb.model.memory import Memory, stable_id
 from kb.model.titles import HEADINGS_KEY
 from kb.store.header import split_file
 
