@@ -11,6 +11,7 @@ from kb.base.core import as_list
 from kb.base.curating import Curating
 from kb.base.matching import DUPLICATE, Effort
 from kb.base.operations import operation
+from kb.base.withholding import holds_secret
 from kb.errors import InvalidInputError, NotFoundError
 from kb.model.memory import Memory
 from kb.model.problem import Problem
@@ -120,7 +121,10 @@ class Linting(Curating):
         for pair in self._pairs(list(filter(is_active, entries)), is_active, Effort(fetch=False)):
             here, other = (pair.newer, pair.older) if is_chosen(str(pair.newer.path)) else (pair.older, pair.newer)
             if frozenset((here.path, other.path)) not in declared and (found := catalog.by_path.get(str(here.path))):
-                code, message = "contradiction", f"contradicts {other.path} ({pair.reason}); resolve or supersede one"
+                # The reason quotes the words that differ, which may be two passwords.
+                sides = filter(None, (found, catalog.by_path.get(str(other.path))))
+                reason = "" if any(map(holds_secret, sides)) else f" ({pair.reason})"
+                code, message = "contradiction", f"contradicts {other.path}{reason}; resolve or supersede one"
                 if pair.relation == DUPLICATE:
                     code, message = "duplicate", f"repeats {other.path}; `kb merge {other.id} {here.id}` joins them"
                 yield self._file(found).problem("content", "warning", code, message)
