@@ -13,6 +13,7 @@ import re2
 from kb.curate.secrets import labels, names, shapes
 from kb.curate.secrets.logins import PLACES
 from kb.errors import SecretError
+from kb.model.invisible import visible
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ _SIGNS.Compile()
 
 def find_secrets(text: str) -> list[Secret]:
     """One credential for each line that holds any, in order."""
+    # A pasted text can hold invisible characters and no-break spaces, which would part a name from its value.
+    text = text if text.isascii() else re.sub("[\u00a0\u202f]", " ", visible(text))
     findings = list(_findings(text))
     line_ends = [end.start() for end in re.finditer(r"\r\n?|\n", text)] if findings else []
     kinds = {bisect(line_ends, position) + 1: kind for position, kind in reversed(findings)}

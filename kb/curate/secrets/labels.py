@@ -79,12 +79,15 @@ def _is_password(name: Name, setting: Setting, match: re.Match[str]) -> bool:
 
 def _is_key(name: Name, setting: Setting, value: str) -> bool:
     noun = name.noun.lower()
+    # A session's id opens it only as a cookie. Elsewhere, as in a memory's header, it says where something happened.
+    if noun.startswith("sess") and not (name.after.startswith("=") and "cookie" in name.before.lower()):
+        return False
     if values.is_key(value):
         is_gpg_id = re.fullmatch(r"[0-9A-F]{16}|[0-9A-F]{40}", value) and re.search(r"(?i)sign|gpg|rsa", name.before)
         if name.kind is Kind.SECRET or is_gpg_id:
             return not is_gpg_id
         if re.fullmatch(_UUID, value):
-            return setting is Setting.LITERAL and not noun.startswith("sess") and name.before[-1:] not in "\"' "
+            return setting is Setting.LITERAL and name.before[-1:] not in "\"' "
         is_commit = setting is Setting.NEARBY and re.fullmatch(r"[0-9a-f]{40}", value)
         return not is_commit
     if setting is Setting.NEARBY or not (name.kind is Kind.SECRET or noun == "secret"):

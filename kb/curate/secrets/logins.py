@@ -23,6 +23,8 @@ class Place:
 
 
 _ARGUMENTS = r"(?:(?![|;]|&&|\. )[^\n`]|(?<=\\)\n){0,240}?"
+_READS_INPUT = r"chpasswd|sudo -S|-stdin|--with-token"
+_WORD_AND_YEAR = r"[a-z]*[A-Z][A-Za-z]+(?:19|20)\d\d"
 _USER = r"(?P<user>[\w.@+\\$-]{1,64}+)"
 
 
@@ -43,7 +45,7 @@ PLACES = (
         "password in a URL",
     ),
     Place(r"://[\w-]+@", r"https?://(?P<whole>[\w-]{20,128})@(?![\w.-]{0,60}sentry)", is_key, "token in a URL"),
-    Place(r"@(?:tcp|unix)\(", rf"\b{_USER.replace('.@', '.')}:(?P<whole>\S{{1,128}})@(?:tcp|unix)\(", _is_chosen),
+    Place(r"@(?:tcp|unix)\(", r"\b(?P<user>\w{1,64}+):(?P<whole>\S{1,128})@(?:tcp|unix)\(", _is_chosen),
     Place(
         r"sqlplus|impdp|expdp|:thin:",
         r"(?:(?:sqlplus|impdp|expdp) (?:-\w+ )?|:thin:)(?P<user>\w{1,64})/(?P<whole>[^\s@]{1,64})",
@@ -62,11 +64,11 @@ PLACES = (
     _argument(r"htpasswd", r"-\w*b\w* (?:[./]\S{1,80} )?[\w.-]{1,64} "),
     _argument(r"rabbitmqctl", r"(?:add_user|change_password) \S{1,64} "),
     _argument(r"net use|net user", r"", is_unmistakable),
-    _argument(r"secrets? set|vault login", r"(?:--body|-b|--value)[ =]|", is_key),
+    _argument(r"secrets? set", r"(?:--body|-b|--value)[ =]", is_mixed),
+    _argument(r"vault login", r"", is_key),
     Place(
-        r"chpasswd|sudo -S|-stdin|--with-token",
-        rf"\b(?:echo|printf) (?:-n )?(?:[\"']?\w{{1,32}}:)?{VALUE}[\"']? ?\|[^\n|]{{0,120}}?(?:chpasswd|sudo -S"
-        rf"|-stdin|--with-token)",
+        _READS_INPUT,
+        rf"\b(?:echo|printf) (?:-n )?(?:[\"']?\w{{1,32}}:)?{VALUE}[\"']? ?\|[^\n|]{{0,120}}?(?:{_READS_INPUT})",
     ),
     Place(r" -[pP] ?\S", rf" (?:-[uU] ?|--user(?:name)?[ =]){_USER} -[pP] ?{VALUE}", is_unmistakable),
     Place(
@@ -98,15 +100,13 @@ PLACES = (
     ),
     Place(
         r"(?i)\b(?:admin|root) ?[/:]|wi-?fi|ssid|\bp: ",
-        rf"(?:(?<![\w/.:-])(?:admin|root)(?: / |[/:])|(?i:wi-?fi|ssid)[^\n/]{{1,40}} / |\bu: \S{{1,64}} "
-        rf"(?:/ )?p: ){VALUE}",
-        lambda value: (
-            is_unmistakable(value) or (is_mixed(value) and bool(re.fullmatch(r"[a-z]*[A-Z][A-Za-z]+\d{4}", value)))
-        ),
+        rf"(?:(?<![\w/.:-])(?:admin|root)(?: / |[/:])|(?i:wi-?fi|ssid)[^\n/]{{1,40}} / |\bu: \S{{1,64}} p: ){VALUE}",
+        lambda value: is_unmistakable(value) or bool(re.fullmatch(_WORD_AND_YEAR, value)),
     ),
     # "Log in with NAME / VALUE". A capital marks a provider, as in "Google/Office365".
     Place(
-        r"(?i)\b(?:(?:log(?:ged|ging)?|sign)[ -]?[io]n|creds|credentials|account|user|admin|root|zugang)[^\n]*[/:]",
+        r"(?i)\b(?:(?:log(?:ged|ging)?|sign)[ -]?[io]n|creds|credentials|zugang|(?:admin|root)`? "
+        r"|(?:account|user|pass|password)(?:\**:| (?:for|on|to|is|are)\b))[^\n]*[/:]",
         r"(?i)(?:\b(?:log(?:ged|ging)?|sign)[ -]?(?:in|on)(?:to)?(?: [\w.:/-]{1,60}){0,4}? (?:with|as|using):?"
         r"|\b(?:login|credentials|creds|account|user|user(?:name)?/pass(?:word)?|zugang(?:sdaten)?)"
         r"(?: (?:for|on|to)(?: [\w.-]{1,40}){1,4}?)?(?:\**:\**| (?:is|are):?)|(?= (?:admin|root)`? / ))"

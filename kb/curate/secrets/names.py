@@ -37,9 +37,9 @@ class Name:
 
 
 PASSWORD_WORDS = (
-    r"pass[ -]?(?:word|phrase)|pass(?:wd|code|wort|ord)|kennwort|wachtwoord|l[öo]senord|adgangskode|salasana"
+    r"pass[ -]?(?:word|phrase)|pass(?:wd|code|wort|ord(?:et)?)|kennwort|wachtwoord|l[öo]senord(?:et)?|adgangskode"
     r"|mot de passe|contrase[ñn]a|senha|palavra-passe|parola|has[łl]o|heslo|jelsz[óo]|lozinka|[şs]ifre(?:si)?"
-    r"|kata sandi|mật khẩu|пароль|κωδικός|סיסמה|كلمة (?:المرور|السر)|رمز عبور|पासवर्ड|รหัสผ่าน"
+    r"|salasana|kata sandi|mật khẩu|пароль|κωδικός|סיסמה|كلمة (?:المرور|السر)|رمز عبور|पासवर्ड|รหัสผ่าน"
     r"|密码|密碼|口令|パスワード|비밀번호|암호"
 )
 REACH = 80
@@ -47,7 +47,7 @@ REACH = 80
 
 _SHORT_PASSWORD = r"pass|pwd?|pswd|psk|mdp|clave|(?:pre-?shared|wi-?fi|wlan|wpa2?)[ _-]?key"
 _KEY = (
-    r"secret|token|key|credential|auth|sig|appid|sess(?:ion)?_?id|session|seed|pepper"
+    r"secret|token|key|credential|auth|sig|appid|sess(?:ion)?id|session|seed|pepper"
     r"|schlüssel|clé|jeton|chave|ключ|токен|密钥|秘钥|密鑰|令牌|キー|トークン|토큰"
 )
 _PIN = (
@@ -57,19 +57,20 @@ _PIN = (
 _RECOVERY = r"(?:seed|recovery) (?:phrase|words)|mnemonic|(?:recovery|backup) codes?"
 _VAGUE = {"pass", "clave", "parola", "auth", "sig", "session"}
 _NOUNS = rf"(?i:{PASSWORD_WORDS}|{_RECOVERY}|{_SHORT_PASSWORD}|{_KEY}|{_PIN})"
-SIGN = rf"{_NOUNS}(?:[^a-zа-я]|$)"
+SIGN = rf"{_NOUNS}(?:[^a-zа-я]|$|s\W?:)"
 _NOUN = re2.compile(_NOUNS)
-_SMALL_LETTER = re.compile(r"[a-zа-я]")
+_MORE_OF_THE_WORD = re.compile(r"(?!s\W?:)[a-zа-я]")
 _BLOB = re.compile(r"(?=(?:\D*\d){2}|(?:.*?[A-Z]{2}){3})[A-Za-z0-9+]{32}")
-_SUFFIX = re.compile(r"(?:[_-][A-Za-z0-9]{1,20}|[A-Z][a-z]{1,20}){0,3}\d{0,2}")
+_SUFFIX = re.compile(r"s|(?:[_-][A-Za-z0-9]{1,20}|[A-Z][a-z]{1,20}){0,3}\d{0,2}")
 _WORD_BREAK = r"(?<![A-Za-z])$|(?i:api|app|access|auth|secret|private|client|db|root|admin|bind|require|store|key|ssh)$"
 _CREDENTIAL_QUALIFIER = (
     r"(?i)(?:api|access|auth|secret|private|signing|encryption|master|licen[sc]e|admin|bot|deploy|refresh|bearer"
     r"|subscription|client|webhook|shared|jwt)[ _-]?$"
 )
 _HARMLESS_QUALIFIER = (
-    r"(?i)(?:pub(?:lic|lishable)?|primary|foreign|cache|sort|partition|idempotency|row|object|s3|host|site|gpg|pgp|recv"
-    r"|page|next|continuation|sync|cursor|project|issue|dedup\w*|routing|lookup|unique|kms|existing|correlation)[ _-]?$"
+    r"(?i)(?:pub(?:lic|lickey|lishable)?|primary|foreign|cache|sort|partition|idempotency|row|object|s3|host|site|gpg"
+    r"|pgp|recv|page|next|continuation|sync|cursor|project|issue|dedup\w*|routing|lookup|unique|kms|existing"
+    r"|correlation)[ _-]?$"
 )
 # `PASSWORD_FILE` and `tokenType` name something about the credential.
 _ATTRIBUTE = (
@@ -82,7 +83,7 @@ _ATTRIBUTE = (
 def names(text: str) -> Iterator[Name]:
     for noun in _NOUN.finditer(text):
         start, end = noun.span()
-        if _SMALL_LETTER.match(text, end):
+        if _MORE_OF_THE_WORD.match(text, end):
             continue
         word, before = text[start:end], text[max(0, start - REACH) : start].rpartition("\n")[2]
         if not _BLOB.fullmatch(before[-32:]) and (kind := _kind(before[-16:], word)):

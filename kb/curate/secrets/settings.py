@@ -23,7 +23,8 @@ _CLOSING = r"""\\?["'`*_\]]{0,3}"""
 _FENCE = r"(?:```\w*\s+)?"
 _ASSIGNMENT = (
     rf"{_CLOSING}(?:: ?(?:str|string|String))?(?P<operator>[ \t]{{0,40}}+(?:=>|:=|\?=|=(?!=)|[:：＝])(?:\*\*(?= ))?"
-    rf"[ \t]{{0,40}}+)(?P<below>(?:[|>][+-]?)?\s{{0,4}}\n\s{{0,40}}+{_FENCE})?[bu]?{VALUE}"
+    rf"[ \t]{{0,40}}+)(?P<below>(?:[|>][+-]?)?\s{{0,4}}\n\s{{0,40}}+{_FENCE})?"
+    rf"""(?:[bu](?=["'])|(?<=\s)- |\[(?=["']|[^\s\]]*\d))?{VALUE}"""
 )
 _ELEMENT = rf"""(?:["']?>\s{{0,40}}+(?:<!\[CDATA\[)?|</key>\s{{0,40}}<string>){VALUE}>?\s*</"""
 _ELEMENT_OPENING = r"""<(?:(?!string|label|data)\w+ (?:key|name)=["']|key>)?[\w:.-]*$"""

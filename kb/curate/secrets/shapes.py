@@ -44,8 +44,7 @@ _SHAPES = (
     ("API key", r"(?:gsk_|xai-|pplx-|dop_v1_|shpat_|lin_api_|sbp_|ntn_)[A-Za-z0-9]{32}|dckr_pat_[\w-]{24}"),
     (
         "API key",
-        r"(?:shp(?:ss|ca|pa)_|do[or]_v1_|glsa_|glc_|sntry[su]_|r8_|nfp_|rnd_|pul-|rubygems_|key-"
-        r"|xkeysib-)[A-Za-z0-9]{30}",
+        r"(?:shp(?:ss|ca|pa)_|do[or]_v1_|glsa_|glc_|sntry[su]_|r8_|nfp_|rnd_|pul-|rubygems_|xkeysib-)[A-Za-z0-9]{30}",
     ),
     (
         "API key",
@@ -73,8 +72,7 @@ _PRIVATE_KEY = re.compile(
 # The last part of such an address is all that a sender needs.
 _WEBHOOK = (
     r"(?i)(?:/(?:incoming)?(?:web)?hooks?/(?:catch/\d+/)?|hooks\.slack\.com/(?:workflows|triggers)/|/with/key/"
-    r"|hc-ping\.com/)"
-    r"([\w/-]{20,200})"
+    r"|hc-ping\.com/)([\w/-]{20,200})"
 )
 
 # A counted repeat would swell RE2's automaton, and it has no lookbehind.

@@ -7,9 +7,9 @@ from kb.curate.secrets.names import PASSWORD_WORDS
 
 VALUE = (
     r"""(?:\*\*|__)?(?:\\?(?P<quote>["'`“‘„«「])(?P<quoted>[^\n"'`“”‘’»」]{1,256}?)\\?["'`“”’»」]"""
-    r"""|(?P<bare>(?:(?![;&,]\w[\w ]{0,30}=|</|\\n)[^\s"'`“”‘’|\u2e80-\ud7ff\uff00-\uffef]){1,256}+))"""
+    r"""|(?P<bare>(?:(?![;&,]\w[\w ]{0,30}=|</|\\n|[\s"'`|])[!-\u04ff€•…]){1,256}+))"""
 )
-"""A quoted text or one word. Chinese, Japanese and Korean run on after a value with no space."""
+"""A quoted text, or one word in a European script: Chinese, Japanese and Korean run on after it with no space."""
 
 _PLACEHOLDER = (
     r"(?i)\.\.\.|…|\*\*\*|•|x{4}|0{12}|example|placeholder|redacted|change[_ -]?(?:me|it|this)|replace[_ -]?(?:me|with)"
@@ -175,10 +175,15 @@ def is_unmistakable(value: str) -> bool:
 
 
 def is_generated(value: str) -> bool:
-    """Generated text switches between digits, capitals and small letters more often than a name, and has few words."""
+    """Drawn at random, to judge by its letters or by how often it switches between digits and cases."""
     classes = [(char.isdigit(), char.isupper()) for char in value[:256] if char.isalnum()]
     if len(classes) < 12 or not value.isascii():
         return False
+    # Words are rich in vowels, and poor in the letters that score most in word games.
+    letters = re.sub(r"[^a-z]", "", max(re.split(r"[\W_]", value[:256].lower()), key=len))
+    vowels, rare = (sum(map(letters.count, group)) for group in ("aeiou", "jkqvwxz"))
+    if len(letters) >= 12 and rare >= 3 and vowels < rare + len(letters) / 10:
+        return True
     switches = sum(before != after and (before, after) != _CAPITAL_THEN_SMALL for before, after in pairwise(classes))
     runs = re.findall(r"[A-Z]?[a-z]{3,12}|[A-Z]{4,12}", value[:256])
     in_words = sum(len(run) for run in runs if re.fullmatch(_PRONOUNCEABLE, run))
