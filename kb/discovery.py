@@ -16,19 +16,43 @@ def repository_top(start: str) -> str | None:
 
 
 def find_folder(named: "str | os.PathLike[str] | None" = None, start: str | None = None) -> str | None:
-    """The named folder, else `KB_DIR`, else the nearest `memories/` with a `kb.toml`, up to the repository's top."""
+    """The named folder, else `KB_DIR`, else the nearest one."""
     if named := named or os.environ.get("KB_DIR"):
         return os.path.realpath(os.path.expanduser(named))
-    folder = os.path.realpath(start or os.getcwd())
+    return find_nearest(os.path.realpath(start or os.getcwd()))
+
+
+def find_nearest(folder: str) -> str | None:
+    """The nearest `memories/` with a `kb.toml`, up to the repository's top. A submodule goes on to its superproject."""
     top = repository_top(folder)
     while True:
-        candidate = os.path.join(folder, FOLDER_NAME)
-        if os.path.lexists(os.path.join(candidate, "kb.toml")):
+        if is_memory_folder(candidate := os.path.join(folder, FOLDER_NAME)):
             return inside(candidate, top or folder)
-        if folder == top and os.path.basename(top) == FOLDER_NAME and os.path.isfile(os.path.join(top, "kb.toml")):
-            return top  # The folder is a submodule.
-        if folder == top or folder == (folder := os.path.dirname(folder)):
+        if folder == top:
+            if os.path.basename(top) == FOLDER_NAME and os.path.isfile(os.path.join(top, "kb.toml")):
+                return top  # The folder is a submodule.
+            from kb.checkouts import superproject
+
+            return find_nearest(os.path.dirname(top)) if superproject(top) else None
+        if folder == (folder := os.path.dirname(folder)):
             return None
+
+
+def folder_to_read(named: str | None = None, start: str | None = None) -> str | None:
+    """`find_folder`, but a worktree whose branch has no memories is held to those of the main checkout."""
+    if folder := find_folder(named, start):
+        return folder
+    from kb.checkouts import checkout_around, main_checkout, name_in, with_superprojects
+
+    here = os.path.realpath(start or os.getcwd())
+    for top in with_superprojects(checkout_around(here)):
+        if main := main_checkout(top):
+            return find_nearest(os.path.normpath(os.path.join(main, name_in(top, here))))
+    return None
+
+
+def is_memory_folder(folder: str) -> bool:
+    return os.path.lexists(os.path.join(folder, "kb.toml"))
 
 
 def inside(candidate: str, boundary: str) -> str:

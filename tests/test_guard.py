@@ -43,7 +43,7 @@ def ruled(project):
 
 def test_a_finding_quotes_the_rule_and_its_reason(ruled):
     code(ruled, "scripts/a.py", "print(1)\n")
-    said = 'old.py:1: error forbidden "Log, and never call print()." Why: Output is the protocol (rule print)\n'
+    said = 'old.py:1: error forbidden "print: Log, and never call print()." Why: Output is the protocol (rule print)\n'
     assert ruled.kb("guard", status=1, cwd=ruled.root / "src").stdout == said
     assert places(ruled, "old.py", cwd=ruled.root / "src") == [("src/old.py", 1)]
     assert places(ruled, "scripts", status=0) == []
@@ -173,7 +173,7 @@ def test_bad_input_is_explained(ruled):
 def test_a_bad_pattern_is_reported_and_stops_no_other_rule(ruled, base, line, cause):
     ruled.write("bad.md", f"---\ntype: invariant\nseverity: error\nforbid: {line}\n---\nKeep quiet in the server.\n")
     bad, broken = base.guard()
-    assert (bad.path, bad.level, bad.code, broken.code) == ("memories/bad.md", "warning", "bad-pattern", "forbidden")
+    assert (bad.path, bad.level, bad.code, broken.code) == ("memories/bad.md", "error", "bad-pattern", "forbidden")
     assert cause in bad.message
     assert [(p.line, p.level) for p in base.lint("bad.md")] == [(4, "error")]
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 _PATH_KEYS = ("file_path", "path", "absolute_path", "target_file", "notebook_path")
 _CONTENT_KEYS = ("content", "contents", "new_source")
+_CHANGE_OF_FOLDER = re.compile(r"""\bcd +("[^"]+"|'[^']+'|[^\s&]+) *&& *apply_?patch""")
 _LARGEST_FILE = 5 * 1024 * 1024
 _MOST_WORDS = 200
 
@@ -31,10 +32,14 @@ def touches(tool_input: "Any", folder: str, is_done: bool) -> list[Touch]:
     if not isinstance(tool_input, dict):
         return []
     if path := _first(tool_input, _PATH_KEYS):
-        return [_file_tool(os.path.abspath(os.path.join(folder, path)), tool_input, is_done)]
-    command = _first(tool_input, ("command", "patch", "input")) or ""
+        return [_file_tool(os.path.join(folder, os.path.expanduser(path)), tool_input, is_done)]
+    command = _first(tool_input, ("command", "cmd", "patch", "input")) or ""
+    if isinstance(argv := tool_input.get("command"), list):
+        command = "\n".join(map(str, argv))
+    folder = os.path.join(folder, _first(tool_input, ("workdir",)) or "")
     if "*** Begin Patch" in command:
-        return _patch(command, folder, is_done)
+        entered = _CHANGE_OF_FOLDER.search(command.partition("*** Begin Patch")[0][:4096])
+        return _patch(command, os.path.join(folder, entered[1].strip("'\"") if entered else ""), is_done)
     words = dict.fromkeys(re.split(r"""[\s'"=<>|;&()]+""", command, maxsplit=_MOST_WORDS)[:_MOST_WORDS])
     return [Touch(path) for word in words if os.path.isfile(path := os.path.abspath(os.path.join(folder, word)))]
 
@@ -61,8 +66,8 @@ def _patch(patch: str, folder: str, is_done: bool) -> list[Touch]:
     """The format of Codex's `apply_patch`."""
     files: list[tuple[str, list[str], list[str]]] = []
     for line in patch.replace("\r\n", "\n").split("\n"):
-        if header := re.match(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)", line):
-            path = os.path.abspath(os.path.join(folder, header[2].strip()))
+        if header := re.match(r"\s*\*\*\* (Add File|Update File|Delete File|Move to): (.+)", line):
+            path = os.path.join(folder, header[2].strip())
             files.append((path, [_read(path)] if header[1] == "Add File" and not is_done else [], []))
         elif files and line[:1] in ("", " ", "-", "+"):
             _, before, after = files[-1]

@@ -6,7 +6,7 @@ import sys
 
 from kb.agents.events import ANSWERS, MAX_INPUT_BYTES, Event
 from kb.agents.hurried import Hurried
-from kb.agents.project import locate
+from kb.agents.project import locate, placed
 from kb.agents.turns import Turn, forget_old_turns
 from kb.daemon.client import Client
 from kb.errors import InvalidInputError, KbError
@@ -14,8 +14,6 @@ from kb.errors import InvalidInputError, KbError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
-
-    from kb.agents.edits import Touch
 
 MAX_CONTEXT_BYTES = 8_000
 """Past about 10,000 characters the agents replace a hook's text with a preview."""
@@ -43,12 +41,12 @@ def _run(hurried: Hurried, named: str | None, arguments: list[str]) -> None:
     event = Event(arguments[0], data)
     if folder := locate(named, event.places):
         hurried.client = Client(folder, "hook")
-        getattr(_Hook(event, hurried, hurried.client), event.answer.replace("-", "_"))()
+        getattr(_Hook(event, hurried, hurried.client, named), event.answer.replace("-", "_"))()
 
 
 class _Hook:
-    def __init__(self, event: Event, hurried: Hurried, client: Client) -> None:
-        self._event, self._hurried, self._client = event, hurried, client
+    def __init__(self, event: Event, hurried: Hurried, client: Client, named: str | None) -> None:
+        self._event, self._hurried, self._client, self._named = event, hurried, client, named
         self._turns = f"{client.address.lock}.turns" if client.address.is_private() else None
         self._parts: list[str] = []
         self._ids: list[str] = []
@@ -91,21 +89,17 @@ class _Hook:
 
         event = self._event
         touched = touches(event.fields.get("tool_input"), event.places[0], is_done=not event.may_refuse)
-        if findings := [finding for touch in touched for finding in self._new_findings(touch)]:
-            from kb.agents.notes import broken_rules
-
-            errors = [finding for finding in findings if finding["level"] == "error"]
-            if errors and event.may_refuse:
-                reason = broken_rules(
-                    errors, _MAX_FINDINGS_BYTES, "kb refused this edit: it breaks a rule of the team."
-                )
-                self._write(event.refusal(reason))
+        for touch in touched:
+            touch.path = placed(touch.path, self._client.folder, event.places[-1], self._named)
+        with self._hurried.deciding:
+            if self._refuses([vars(touch) for touch in touched if touch.after]):
                 return
-            self._parts.append(broken_rules(findings, _MAX_FINDINGS_BYTES, "This edit goes against a team rule."))
         paths = [touch.path for touch in touched]
         if paths and event.takes_context and (turn := self._take_turn([paths, event.text("tool_use_id")])):
-            self._recall(event.conversation, paths=paths)
-            self._print(turn)
+            try:
+                self._recall(event.conversation, paths=paths)
+            finally:  # Broken settings stop the recall, but not a rule's warning.
+                self._print(turn)
 
     def compact(self) -> None:
         if conversation := self._event.conversation:
@@ -151,23 +145,19 @@ class _Hook:
             self._recipient = conversation
         return True
 
-    def _new_findings(self, touch: "Touch") -> "list[dict[str, Any]]":
-        """What the file broke already is not held against this edit."""
+    def _refuses(self, edits: "list[dict[str, str]]") -> bool:
+        """Findings that refuse nothing become context."""
+        if not (edits and (findings := self._hurried.ask("guard_edits", edits=edits))):
+            return False
+        from kb.agents.notes import broken_rules
 
-        def findings(text: str) -> "list[tuple[tuple[str, str], dict[str, Any]]]":
-            if not (text and (found := self._hurried.ask("guard", content=text, path=touch.path))):
-                return []
-            from kb.model.text import unix_lines
-
-            lines = unix_lines(text).split("\n")  # As guard counts them.
-            return [((f["rule"]["id"], lines[f["line"] - 1].strip()), f) for f in found if f["code"] == "forbidden"]
-
-        if not (after := findings(touch.after)):
-            return []
-        from collections import Counter
-
-        added = Counter(key for key, _ in after) - Counter(key for key, _ in findings(touch.before))
-        return [finding for key, finding in after if key in added]
+        errors = [finding for finding in findings if finding["level"] == "error"]
+        if errors and self._event.may_refuse:
+            reason = broken_rules(errors, _MAX_FINDINGS_BYTES, "kb refused this edit: it breaks a rule of the team.")
+            self._write(self._event.refusal(reason))
+            return True
+        self._parts.append(broken_rules(findings, _MAX_FINDINGS_BYTES, "This edit goes against a team rule."))
+        return False
 
     def _print(self, turn: Turn, for_user: str = "") -> None:
         if self._parts:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 DEADLINE = 0.8
 """In seconds. The rest of the second is for starting Python, and a daemon."""
+_VERDICT_GRACE = 3.2
+"""For checking an edit, which passes if the hook gives up. The agents allow five seconds in all."""
 _HEAD_START = 0.15
 
 
@@ -28,6 +30,8 @@ class Hurried:
         self._daemon_failed = False
         self._revived = False
         self._leaving = _thread.allocate_lock()
+        self.deciding = _thread.allocate_lock()
+        """Held while an edit is checked, which puts the deadline off."""
         _thread.start_new_thread(self._leave_at_deadline, ())
 
     def ask(self, operation: str, **arguments: "Any") -> "Any":
@@ -95,6 +99,7 @@ class Hurried:
 
     def _leave_at_deadline(self) -> None:
         time.sleep(DEADLINE)
+        self.deciding.acquire(timeout=_VERDICT_GRACE)
         self.leave()
 
     def _revive(self) -> None:

@@ -78,7 +78,7 @@ def broken_rules(findings: list[Json], limit: int, heading: str, with_lines: boo
     """One item for each rule and file, errors first."""
     places: dict[tuple[str, str], list[Json]] = {}
     for finding in sorted(findings, key=lambda finding: finding["level"] != "error"):
-        places.setdefault((finding["path"], finding["rule"]["id"]), []).append(finding)
+        places.setdefault((finding["path"], finding["rule"]["file"]), []).append(finding)
 
     def item(same: list[Json]) -> str:
         first = same[0]

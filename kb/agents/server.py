@@ -15,7 +15,7 @@ from mcp.server.stdio import stdio_server
 
 from kb import __version__
 from kb.agents import tools
-from kb.agents.project import locate
+from kb.agents.project import locate, placed
 from kb.daemon.client import Client
 from kb.discovery import no_folder
 from kb.errors import KbError, NotFoundError
@@ -85,7 +85,7 @@ class _Handlers:
         _notices.set(said)
         try:
             tool = tools.parse(tools.TOOLS[params.name], params.arguments or {})
-            text = await asyncio.to_thread(lambda: tool.run(self._client(name or "mcp")))
+            text = await asyncio.to_thread(lambda: self._run(tool, name or "mcp"))
             failed = False
         except KbError as error:
             text, failed = _remark(str(error)), True
@@ -93,10 +93,19 @@ class _Handlers:
             text += "\n" + _remark("Note: " + "; ".join(said))
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
-    def _client(self, name: str) -> Client:
-        """The folder is sought on each call, since `kb init` may come after the server's start."""
+    def _run(self, tool: tools.Tool, name: str) -> str:
         project = os.environ.get("KB_PROJECT_DIR", "")
-        folder = locate(self._named, [project if os.path.isdir(project) else os.getcwd()])
+        here = project if os.path.isdir(project) else os.getcwd()
+        client = self._client(name, here)
+        if isinstance(tool, tools.Context):
+            tool.paths = [placed(path, client.folder, here, self._named) for path in tool.paths]
+        elif isinstance(tool, tools.Guard) and (tool.path or not tool.content):
+            tool.path = placed(tool.path, client.folder, here, self._named)
+        return tool.run(client)
+
+    def _client(self, name: str, here: str) -> Client:
+        """The folder is sought on each call, since `kb init` may come after the server's start."""
+        folder = locate(self._named, [here])
         if not folder and (named := self._named or os.environ.get("KB_DIR")):
             raise NotFoundError(f"there is no folder {named}")
         folder = folder or str(global_folder())

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from kb.base.filters import Filter
 from kb.base.reading import Reading
+from kb.checkouts import checkout_of, name_in, places
 from kb.model.globs import applies_to
 from kb.model.types import RULE_TYPES
 from kb.recall import gate
@@ -87,7 +88,7 @@ class Candidates(Reading):
         return list(pool)
 
     def _for_files(self, files: Sequence[str], accept: Filter) -> list[Candidate]:
-        paths = [path for file in files if (path := self._in_project(file))]
+        paths = [path for file in files for path in self._in_project(file)]
         found = []
         for namespace in self._namespaces.values() if paths else ():
             for entry in filter(accept, list(namespace.catalog.with_paths)):
@@ -95,13 +96,11 @@ class Candidates(Reading):
                     found.append(Candidate(entry, f"its paths match {path}", self._priors(entry)))
         return found
 
-    def _in_project(self, file: str) -> str | None:
-        """The file's path from the top of the repository, or None if it lies outside."""
-        top = self._home.top
-        if os.path.isabs(file) and not file.startswith(os.path.join(top, "")):
-            file = os.path.realpath(file)
-        path = os.path.normpath(file).removeprefix(os.path.join(top, "")).replace(os.sep, "/")
-        return None if os.path.isabs(path) or path.startswith("../") else path.encode(errors="replace").decode()
+    def _in_project(self, file: str) -> list[str]:
+        """The file's path from the top of its own checkout: none if it lies outside, and two if it is a link."""
+        top = str(self._home.top)
+        found = places(os.path.join(top, file.replace("\0", "").encode(errors="replace").decode()))
+        return [name_in(own, place) for place in found if (own := checkout_of(place, top))]
 
     def _for_task(self, task: Task, accept: Filter, near_misses: bool) -> list[Candidate]:
         index = self._open_engine().ready()

@@ -1,21 +1,26 @@
-"""Checking code against the team's rules. It needs no model and takes no lock."""
+"""Checking code against the team's rules. It needs no model, and loads no more of the store than it must."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import msgspec
 
 from kb.base.core import Core, as_list
 from kb.base.operations import operation
-from kb.base.withholding import holds_secret
 from kb.errors import InvalidInputError
-from kb.model.status import RETIRED
-from kb.model.titles import is_heading_path
-from kb.store.entry import Entry
+from kb.store.catalog import Catalog
+from kb.store.namespace import Namespace
+from kb.store.skimming import skim
 
 if TYPE_CHECKING:
     from kb.curate.guard import Finding, Rule
+    from kb.curate.jurisdiction import Jurisdiction
 
 
 class Guarding(Core):
+    _has_skimmed = False
+
     @operation
     def guard(
         self,
@@ -30,55 +35,57 @@ class Guarding(Core):
 
         Paths are absolute or relative to the repository. With no argument, every file is checked.
         """
-        from kb.curate.codebase import Codebase
-        from kb.curate.guard import check
-
         if content is None and path:
             files, path = [*as_list(files), path], None
         if sum([content is not None, bool(files), staged, range is not None]) > 1:
             raise InvalidInputError("guard checks one of a text, files, the staged changes or a range")
-        rules = self.rules()
-        code = Codebase(self._home.top, self.folder)
+        rules = self._jurisdiction()
         if content is not None:
-            return check(rules, code.text(content, path))
-        if range is not None:
-            return check(rules, code.range(range))
-        return check(rules, code.staged() if staged else code.files(as_list(files) or ["."]))
+            return rules.text(content, path)
+        if staged or range is not None:
+            return rules.repository(str(self._home.top), lambda code: code.changes(range))
+        return rules.files(as_list(files) or ["."])
+
+    @operation
+    def guard_edits(self, edits: list[dict[str, Any]]) -> "list[Finding]":
+        """What edits, each a `path` and its text `before` and `after`, newly break."""
+        from kb.curate.jurisdiction import Edit
+
+        try:
+            checked = msgspec.convert(edits, list[Edit])
+        except msgspec.ValidationError as error:
+            raise InvalidInputError(f"edits: {error}") from None
+        rules = self._jurisdiction()
+        return [finding for edit in checked for finding in rules.edit(edit)]
 
     @operation
     def rules(self) -> "list[Rule]":
-        """The memories in force that forbid a pattern. Nothing personal, such as a mute, lifts one of the team's."""
-        self._catch_up()
-        return [
-            self._rule(entry)
-            for entry in self._entries()
-            if (entry.forbid or (entry.problems and _unreadable_pattern(entry))) and self._in_force(entry)
-        ]
+        """The memories in force that forbid a pattern. Nothing personal, such as a mute, lifts one of the team's.
 
-    def _in_force(self, entry: Entry) -> bool:
-        is_live = entry.status not in RETIRED and not self._namespaces[entry.namespace].catalog.supersedes(entry)
-        return is_live and self._here.recalls(entry)
+        One that cannot be read has a `fault`, and is given as it was last committed.
+        """
+        from kb.base.rulebook import Rulebook
 
-    def _rule(self, entry: Entry) -> "Rule":
-        from kb.curate.guard import WITHHELD, Rule
+        books = (Rulebook(namespace, catalog, self._here.recalls) for namespace, catalog in self._rule_catalogs())
+        return [rule for book in books for rule in book]
 
-        fields, file = entry.fields(), self._namespaces[entry.namespace].root / entry.path
-        context = None if is_heading_path(fields.get("context"), fields.get("metadata", {})) else fields.get("context")
-        reason = context or fields.get("structured_data", {}).get("rationale")
-        withheld = holds_secret(entry)
-        return Rule(
-            id=entry.id,
-            text=WITHHELD if withheld else fields["content"] or fields.get("summary", ""),
-            reason=str(reason) if reason and not withheld else None,
-            severity=fields.get("severity", "warning"),
-            forbid=(entry.forbid or "").rstrip("\n"),
-            paths=entry.paths,
-            file=(file.relative_to(self._home.top) if entry.namespace == self._home.name else file).as_posix(),
-            fault=_unreadable_pattern(entry) if entry.usable else entry.problems[-1].message,
-            withheld=withheld,
-        )
+    def _jurisdiction(self) -> "Jurisdiction":
+        from kb.curate.jurisdiction import Jurisdiction
 
+        def rules_in(folder: str) -> "list[Rule]":
+            if folder == str(self.folder):
+                return self.rules()
+            with Guarding(folder) as other:
+                return other.rules()
 
-def _unreadable_pattern(entry: Entry) -> str | None:
-    faults = (problem for problem in entry.problems if problem.code != "duplicate-key")
-    return next((problem.message for problem in faults if problem.message.lower().startswith("forbid")), None)
+        return Jurisdiction(str(self.folder), str(self._home.top), rules_in)
+
+    def _rule_catalogs(self) -> list[tuple[Namespace, Catalog]]:
+        """A single check is quicker without loading the store. Whoever asks again is likely to go on asking."""
+        namespaces = self._namespaces.values()
+        if not (self._loaded or self._has_skimmed or self._closed):
+            self._has_skimmed = True
+            return [(namespace, skim(namespace.root, namespace.name)) for namespace in namespaces]
+        with suppress(InvalidInputError):  # Of the settings, which the catalog keeps, and on which no rule depends.
+            self._catch_up(patient=True)
+        return [(namespace, namespace.catalog) for namespace in namespaces]

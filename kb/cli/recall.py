@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
 from kb.cli.output import count, score_parts, shorten, show, show_json, show_receipt, show_row, style, warn
+from kb.discovery import folder_to_read
 
 
 def tokens(text: str) -> int:
@@ -33,6 +34,7 @@ def run_context(args: Namespace) -> None:
       kb context "fix the failing test" --path src/billing/tax.py --budget 500
       kb context
     """
+    args.dir = folder_to_read(args.dir)
     context = common.connect(args).read(
         "context",
         task=common.text(args) if args.words else None,

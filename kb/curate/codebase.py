@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 
 import webencodings
@@ -12,7 +13,7 @@ from indexer.watch.scan import is_hidden, is_markdown
 from kb.curate.guard import Excerpt
 from kb.curate.patches import Lines, added_lines, runs
 from kb.curate.ranges import resolve_range
-from kb.errors import InvalidInputError, NotFoundError
+from kb.errors import InvalidInputError
 from kb.store.git import Repository, literal
 
 MAX_CODE_BYTES = 50 * 1024 * 1024
@@ -30,34 +31,39 @@ def as_text(data: bytes) -> str | None:
 
 
 class Codebase:
-    def __init__(self, top: Path, memories: Path) -> None:
-        self.top, self._memories = top, os.path.join(memories, "")
-        self.repository = Repository.at(top)
+    def __init__(self, top: Path, memories: Path, prefix: str = "") -> None:
+        """Names start from `top`. In a submodule the excerpts' paths have a `prefix`, its place in the project."""
+        self.top, self._memories, self._prefix = top, os.path.join(memories, ""), prefix
 
-    def text(self, text: str, path: str | None = None) -> Iterator[Excerpt]:
-        """A project's rules do not reach a path outside it."""
-        if not path:
-            yield _excerpt(None, 1, text)
-        elif (name := self._relative(path)) and not self._is_memory(name):
-            yield _excerpt(name, 1, text)
+    @cached_property
+    def repository(self) -> Repository | None:
+        return Repository.at(self.top)
+
+    def text(self, text: str, name: str) -> Iterator[Excerpt]:
+        return self._placed([] if self._is_memory(name) else [excerpt_of(name, 1, text)])
 
     def patch(self, patch: bytes) -> Iterator[Excerpt]:
-        return self._excerpts(added_lines(patch))
+        return self._placed(self._excerpts(added_lines(patch)))
 
-    def files(self, paths: Iterable[str]) -> Iterator[Excerpt]:
+    def files(self, names: Iterable[str]) -> Iterator[Excerpt]:
         """A folder stands for the files in it that git does not ignore."""
-        for path in paths:
-            if (name := self._relative(path)) is None:
-                raise InvalidInputError(f"{path} is outside {self.top}, so its rules do not apply")
-            if not os.path.lexists(self.top / name):
-                raise NotFoundError(f"there is no file {path}")
+        for name in names:
             if os.path.isdir(self.top / name):
                 excerpts = (excerpt for found in self.listing(name) for excerpt in self._read(found))
-                yield from (excerpt for excerpt in excerpts if excerpt.skipped != _BINARY)
+                yield from self._placed(excerpt for excerpt in excerpts if excerpt.skipped != _BINARY)
             else:
-                yield from self._read(name)
+                yield from self._placed(self._read(name))
 
-    def staged(self) -> Iterator[Excerpt]:
+    def changes(self, range: str | None) -> Iterator[Excerpt]:
+        """What a range adds; with none, what is staged."""
+        return self._placed(self._staged() if range is None else self._range(range))
+
+    def _placed(self, excerpts: Iterable[Excerpt]) -> Iterator[Excerpt]:
+        for excerpt in excerpts:
+            moved_from = excerpt.moved_from and self._prefix + excerpt.moved_from
+            yield excerpt._replace(path=f"{self._prefix}{excerpt.path}", moved_from=moved_from)
+
+    def _staged(self) -> Iterator[Excerpt]:
         """In a merge, only the lines that neither side had."""
         added, moved = self._changes("--cached")
         if (self._git().git_dir / "MERGE_HEAD").exists():
@@ -67,7 +73,7 @@ class Codebase:
         yield from self._excerpts(added)
         yield from moved
 
-    def range(self, spelling: str) -> Iterator[Excerpt]:
+    def _range(self, spelling: str) -> Iterator[Excerpt]:
         span = resolve_range(self._git(), spelling)
         added, others = self._changes(span.start, *filter(None, [span.end]))
         yield from self._excerpts(added)
@@ -127,7 +133,7 @@ class Codebase:
     def _excerpts(self, added: dict[str, Lines]) -> Iterator[Excerpt]:
         for path, lines in added.items():
             if not self._is_memory(path):
-                yield from (_excerpt(path, first, text + "\n") for first, text in runs(lines))
+                yield from (excerpt_of(path, first, text + "\n") for first, text in runs(lines))
 
     def _read(self, name: str) -> Iterator[Excerpt]:
         location = self.top / name
@@ -138,17 +144,6 @@ class Codebase:
         except OSError as error:
             yield Excerpt(_shown(name), 1, "", skipped=f"it cannot be read ({error.strerror})")
 
-    def _relative(self, path: str) -> str | None:
-        """None outside the project. A link stands for its target."""
-        if "\0" in path:
-            raise InvalidInputError("a path cannot hold a null character")
-        location = Path(os.path.realpath(self.top / path))
-        if not location.is_relative_to(self.top):
-            location = Path(os.path.normpath(self.top / path))
-            if not location.is_relative_to(self.top) or location.parent.resolve() != location.parent:
-                return None
-        return "/".join(location.relative_to(self.top).parts)
-
     def _is_memory(self, name: str) -> bool:
         """A rule has to be able to name what it forbids."""
         return is_markdown(name) and os.path.join(self.top, name).startswith(self._memories)
@@ -158,7 +153,7 @@ def _shown(name: str) -> str:
     return os.fsencode(name).decode(errors="backslashreplace")
 
 
-def _excerpt(path: str | None, line: int, text: str) -> Excerpt:
+def excerpt_of(path: str | None, line: int, text: str) -> Excerpt:
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     return Excerpt(path, line, unicodedata.normalize("NFC", text))
 
@@ -166,7 +161,7 @@ def _excerpt(path: str | None, line: int, text: str) -> Excerpt:
 def _whole(name: str, data: bytes | None) -> Excerpt:
     if data is None or (text := as_text(data)) is None:
         return Excerpt(_shown(name), 1, "", skipped=_TOO_LARGE if data is None else _BINARY)
-    return _excerpt(_shown(name), 1, text)
+    return excerpt_of(_shown(name), 1, text)
 
 
 def _new_lines(old: str, new: str) -> Lines:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -15,6 +16,7 @@ from kb.model.globs import applies_to
 from kb.model.patterns import compile_pattern
 from kb.model.problem import Level
 from kb.notices import notify
+from kb.store.team import SETTINGS_NAME
 
 WITHHELD = "(withheld: the memory appears to hold a secret; see `kb lint`)"
 _BATCH_CHARACTERS = 4_000_000
@@ -33,7 +35,8 @@ class Rule(Struct, frozen=True):
     file: str
     """The memory's file: relative to the repository, or absolute for a global one."""
     fault: str | None = None
-    """Why the file's pattern cannot be trusted."""
+    """Why the file cannot be read. The rest is then as last committed, and `forbid` is empty if nothing is known."""
+    fault_line: int = 1
     withheld: bool = False
     """The memory holds a secret, so findings quote no part of it, not even the pattern."""
 
@@ -43,7 +46,7 @@ class Finding(Struct, frozen=True):
     line: int
     level: Level
     code: str
-    """`forbidden`, or `bad-pattern` for a rule that could not be checked."""
+    """`forbidden`; or, for a rule that cannot be read, `bad-pattern` or `unreadable-rule`."""
     message: str
     rule: Rule
 
@@ -63,25 +66,55 @@ class Excerpt(NamedTuple):
 
 def check(rules: Sequence[Rule], excerpts: Iterable[Excerpt]) -> list[Finding]:
     """One finding for each rule and line. The line is not quoted: a rule may forbid it for being a secret."""
-    found: set[Finding] = set()
+    rules = [rule for rule in rules if rule.forbid]
+    found: list[Finding] = []
     for batch in _batches(excerpts):
         for excerpt in batch:
             if excerpt.skipped and any(_governs(rule, excerpt) for rule in rules):
                 notify(f"{excerpt.path} was not checked: {excerpt.skipped}")
         texts = _Texts([excerpt for excerpt in batch if not excerpt.skipped])
         for rule in rules:
-            shown = structs.replace(rule, forbid=WITHHELD, fault=None) if rule.withheld else rule
-            if fault := rule.fault or pattern_fault(rule.forbid):
-                if any(_governs(rule, excerpt) for excerpt in batch):
-                    message = f"rule {rule.id} is not enforced: {WITHHELD if rule.withheld else fault}"
-                    found.add(Finding(rule.file, 1, "warning", "bad-pattern", message, shown))
-            else:
-                message = _quote(rule)
-                found.update(
-                    Finding(path, line, rule.severity, "forbidden", message, shown)
-                    for path, line in texts.breaking(rule)
-                )
-    return sorted(found, key=lambda finding: (finding.path, finding.line, finding.level, finding.rule.id))
+            if places := list(texts.breaking(rule)):
+                message, shown = _quote(rule), _shown(rule)
+                found += [Finding(path, line, rule.severity, "forbidden", message, shown) for path, line in places]
+    return in_order(found)
+
+
+def check_edit(rules: Sequence[Rule], before: list[Excerpt], after: list[Excerpt]) -> list[Finding]:
+    """What one file's text broke already is not held against it."""
+
+    def by_line(excerpts: list[Excerpt]) -> list[tuple[tuple[str, str], Finding]]:
+        lines = [line for excerpt in excerpts for line in excerpt.text.split("\n")]
+        return [((found.rule.file, lines[found.line - 1].strip()), found) for found in check(rules, excerpts)]
+
+    if not (broken := by_line(after)):
+        return []
+    added = Counter(key for key, _ in broken) - Counter(key for key, _ in by_line(before))
+    return [finding for key, finding in broken if key in added]
+
+
+def faults(rules: Sequence[Rule]) -> list[Finding]:
+    """An error for each file that cannot be read, whatever code is checked: its paths may be what was lost."""
+    found = []
+    for rule in rules:
+        if rule.fault:
+            code = "bad-pattern" if re.search(r"(?i)\bforbid\b", rule.fault) else "unreadable-rule"
+            cause = WITHHELD if rule.withheld else rule.fault
+            message = f"rule {rule.id} cannot be read: {cause}" if rule.id != SETTINGS_NAME else cause
+            found.append(Finding(rule.file, rule.fault_line, "error", code, message, _shown(rule)))
+    return found
+
+
+def in_order(findings: Iterable[Finding]) -> list[Finding]:
+    """Of the versions of one rule that a line breaks, the strictest speaks."""
+    once: dict[tuple[str, int, str, str], Finding] = {}
+    for found in sorted(findings, key=lambda found: (found.path, found.line, found.level, found.rule.id)):
+        once.setdefault((found.path, found.line, found.code, found.rule.file), found)
+    return list(once.values())
+
+
+def _shown(rule: Rule) -> Rule:
+    return structs.replace(rule, forbid=WITHHELD, fault=None) if rule.withheld else rule
 
 
 def pattern_fault(pattern: str) -> str | None:

@@ -23,6 +23,7 @@ from kb.store.reader import MAX_FILE_BYTES, TOO_LARGE, Parsed, blob_hash, parse
 
 _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 _NAME_WORD = re.compile(r"[A-Za-z]{3,}|[^\W\d_a-zA-Z][^\W\d_]+|[A-Za-z]{1,2}[^\W\d_a-zA-Z][^\W\d_]*")
+_FORBID = re.compile(r"forbid\b")
 _HEADING = re.compile(r"#{1,6} +(.+)")
 _OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f]")
 _BRIEF = 400
@@ -47,6 +48,8 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
     layout: bytes
     """Empty for a file that cannot be used, which keeps it out of the index."""
     is_blank: bool = False
+    says_forbid: bool = False
+    """The word is somewhere in the file, as it is in a rule whose header cannot be read."""
     aliases: tuple[str, ...] = ()
     salvage: str = ""
     problems: tuple[Problem, ...] = ()
@@ -163,6 +166,7 @@ def make_entry(parsed: Parsed, namespace: str, version: str, file_stamp: int, mo
         packed=_pack(wording, fields),
         layout=wording.layout() if parsed.usable else b"",
         is_blank=not wording.text,
+        says_forbid="forbid" in fields or bool(_FORBID.search(parsed.text.lower())),
         aliases=tuple(strings_in(fields.get("extra", {}).get("aliases"))),
         namespace=namespace,
         path=parsed.path,

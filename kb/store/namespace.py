@@ -9,7 +9,7 @@ from pathlib import Path
 
 from indexer.cache import Cache
 from indexer.watch.watcher import Watcher
-from kb.discovery import FOLDER_NAME
+from kb.checkouts import project_top
 from kb.errors import KbError
 from kb.personal import cache_folder, data_folder
 from kb.store.catalog import Catalog, Listener
@@ -133,10 +133,9 @@ class Namespace:
         return Repository.at(self.root) if self.name == GLOBAL else Repository.around(self.root)
 
     def _locate(self, repository: Repository | None) -> None:
-        self.project = self.repository = repository
-        if repository and repository.top == self.root and self.root.name == FOLDER_NAME:
-            self.project = Repository.around(self.root.parent) or repository
-        self.top = self.project.top if self.project else self.root.parent
+        self.repository = repository
+        self.top = Path(project_top(str(self.root))) if repository else self.root.parent
+        self.project = repository and Repository.at(self.top)
         self.prefix = "".join(f"{part}/" for part in self.root.relative_to(repository.top).parts) if repository else ""
         self.log = GitLog(repository, self.prefix, self.catalog, self.cache) if repository else None
         self.state_folder = without_git = (
