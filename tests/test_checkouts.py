@@ -140,6 +140,16 @@ def test_memories_that_are_kept_apart_govern_the_code_at_hand(shop, home):
     assert shop.kb("--dir", shop.memories, "guard", cwd=code, status=1).stdout.startswith("src/a.js:1:")
 
 
+def test_a_patch_that_moves_a_file_under_a_rule(shop):
+    def is_refused(source, hunk):
+        write(shop.root / source, "one\ndebugger\n")
+        patch = f"*** Begin Patch\n*** Update File: {source}\n*** Move to: src/b.js\n@@\n{hunk}\n*** End Patch"
+        return '"deny"' in tool(shop, shop.root, command=patch)
+
+    assert is_refused("tools/a.js", "-one\n+two")
+    assert not is_refused("tools/a.js", "-debugger") and not is_refused("src/a.js", "-one\n+two")
+
+
 @pytest.mark.parametrize(
     "shape",
     [

@@ -18,8 +18,8 @@ _MOST_WORDS = 200
 class Touch:
     """`before` and `after` are the whole file where that can be told, else the part that changes."""
 
-    def __init__(self, path: str, before: str = "", after: str = "") -> None:
-        self.path, self.before, self.after = path, before, after
+    def __init__(self, path: str, before: str = "", after: str = "", moved_from: str | None = None) -> None:
+        self.path, self.before, self.after, self.moved_from = path, before, after, moved_from
 
 
 def touches(tool_input: "Any", folder: str, is_done: bool) -> list[Touch]:
@@ -65,9 +65,12 @@ def _file_tool(path: str, arguments: "dict[str, Any]", is_done: bool) -> Touch:
 def _patch(patch: str, folder: str, is_done: bool) -> list[Touch]:
     """The format of Codex's `apply_patch`."""
     files: list[tuple[str, list[str], list[str]]] = []
+    moves: dict[str, str] = {}
     for line in patch.replace("\r\n", "\n").split("\n"):
         if header := re.match(r"\s*\*\*\* (Add File|Update File|Delete File|Move to): (.+)", line):
             path = os.path.join(folder, header[2].strip())
+            if header[1] == "Move to" and files and not is_done:
+                moves[path] = files[-1][0]
             files.append((path, [_read(path)] if header[1] == "Add File" and not is_done else [], []))
         elif files and line[:1] in ("", " ", "-", "+"):
             _, before, after = files[-1]
@@ -75,7 +78,19 @@ def _patch(patch: str, folder: str, is_done: bool) -> list[Touch]:
                 before.append(line[1:])
             if line[:1] != "-":
                 after.append(line[1:])
-    return [Touch(path, "\n".join(before), "\n".join(after)) for path, before, after in files]
+    return [
+        _moved(moves[path], path, before, after) if path in moves else Touch(path, "\n".join(before), "\n".join(after))
+        for path, before, after in files
+    ]
+
+
+def _moved(source: str, path: str, before: list[str], after: list[str]) -> Touch:
+    """The lines that the patch leaves alone come under the rules of the new path too."""
+    from collections import Counter
+
+    old = _read(source)
+    kept = Counter(old.split("\n")) - Counter(before)
+    return Touch(path, old, "\n".join([*kept.elements(), "", *after]), source)
 
 
 def _first(arguments: "dict[str, Any]", keys: tuple[str, ...]) -> str | None:

@@ -23,6 +23,7 @@ _BINDING_KEYS = ("forbid", "severity", "paths")
 _MOST_VERSIONS = 50
 _ABOUT_A_KEY = re.compile(r"(.{1,210}?)(?::| is not valid YAML| is not read| is given twice)")
 _KEY_LINE = r"""(?im)^[ \t>*-]{0,20}+["']?%s["']?[ \t]*+[:=][ \t]*+(?!(?:~|null|''|""|\[\])?[ \t]*+$)"""
+_BARE_FORBID = re.compile(r"(?im)^forbid +[^\s:]")
 _RUN_IN_FORBID = re.compile(r"(?i)\bforbid: ")
 _OTHER_KEY = re.compile(r"(?i)\b(?:id|type|severity|paths): ")
 _OPENS_LIKE_A_HEADER = re.compile(r"[\s#*_-]*+[a-z_]++: ")
@@ -56,7 +57,7 @@ def _damage(entry: Entry, text: str) -> Problem | None:
 
     if not entry.usable:
         return entry.problems[-1]
-    if not (entry.forbid or lacks_header(entry) or _has_stray_forbid(text)):
+    if not (entry.forbid or lacks_header(entry) or _BARE_FORBID.search(entry.salvage) or _has_stray_forbid(text)):
         return None
     if found := next((problem for problem in entry.problems if _weakens(problem, entry)), None):
         return found

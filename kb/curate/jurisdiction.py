@@ -23,6 +23,7 @@ class Edit(Struct):
     path: str
     before: str = ""
     after: str = ""
+    moved_from: str | None = None
 
 
 class _Scope(NamedTuple):
@@ -56,9 +57,11 @@ class Jurisdiction:
     def edit(self, edit: Edit) -> list[Finding]:
         """What the edit newly breaks. A rule that cannot be read is not its fault."""
         name, scopes = self._locate(edit.path)
+        old_name, old_scopes = self._locate(edit.moved_from) if edit.moved_from else (name, scopes)
         found = []
         for scope in scopes:
-            before, after = (list(scope.code().text(text, name)) for text in (edit.before, edit.after))
+            before = list(scope.code().text(edit.before, old_name)) if scope in old_scopes else []
+            after = list(scope.code().text(edit.after, name))
             found += self._placed(check_edit(self._rules_in(scope.folder), before, after), scope.top)
         return in_order(found)
 
