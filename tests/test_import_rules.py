@@ -101,7 +101,7 @@ def test_a_second_run_adds_only_what_is_new_and_keeps_edits(project):
 
 def test_a_dry_run_writes_nothing_and_foretells_the_real_one(project):
     put(project, "CLAUDE.md", GUIDE)
-    put(project, "AGENTS.md", f"# Data\n- Avoid triggers for business logic.\n- Deploy with the token {TOKEN}.\n")
+    put(project, "AGENTS.md", f"# Database\n- Avoid triggers for business logic.\n- Deploy with the token {TOKEN}.\n")
     project.commit()
     foretold = project.json("import", "--dry-run")
     assert "nothing was written" in project.kb("import", "--dry-run").stdout
@@ -112,14 +112,14 @@ def test_a_dry_run_writes_nothing_and_foretells_the_real_one(project):
 
 
 @pytest.mark.parametrize("together", [True, False])
-def test_a_rule_in_two_files_is_one_memory_with_both_headings(project, together):
+def test_a_rule_in_two_files_under_the_same_heading_is_one_memory(project, together):
     put(project, "AGENTS.md", "## YAML\n\nIndent with two spaces.\n")
-    put(project, "CLAUDE.md", "## Scripts\n\nIndent with two spaces.\n")
+    put(project, "CLAUDE.md", "# CLAUDE.md\n\n## YAML\n\nIndent with two spaces.\n")
     if not together:
         project.kb("import", "AGENTS.md")
-    assert project.json("import")["merged"] == 1
+    assert project.json("import")["created"] == together
     assert project.json("import")["merged"] == 0
-    assert [(m["context"], m["usage_count"]) for m in project.json("list")] == [("YAML; Scripts", 0)]
+    assert [(m["context"], m["usage_count"]) for m in project.json("list")] == [("YAML", 0)]
 
 
 def test_a_paraphrase_merges_once_and_a_contradiction_is_kept(project):
@@ -240,7 +240,22 @@ def test_each_rule_makes_sense_alone(text, rules):
 
 
 LINES = ["# W", "## W", "- W", "- Use W in the code", "  - W", "1. W", "3. W", "W:", "**W**", "W.", "```W", "```"]
-LINES += ["", "", "    W", "> W", "| W | b |", "|---|---|", "---", "<!-- W -->", "[W]: /x", "<W>", "-", "@a/W.md"]
+LINES += [
+    "",
+    "",
+    "    W",
+    "> W",
+    "| W | b |",
+    "|---|---|",
+    "---",
+    "<!-- W -->",
+    "[W]: /x",
+    "<W>",
+    "<x>",
+    "</x>",
+    "-",
+    "@a/W.md",
+]
 
 
 @given(st.lists(st.sampled_from(LINES), max_size=25))

@@ -45,7 +45,7 @@ def test_decision_records_keep_status_date_and_supersession(project):
         "README.md": "The list.\n",
     }
     folder = write(project.root / "doc/adr", files)
-    found, reasons = imported(project, folder, key="summary")
+    found, reasons = imported(project, folder, key="title")
     assert {title: memory["status"] for title, memory in found.items()} == {
         "CI on Jenkins": "superseded",
         "CI on Buildkite": "active",
@@ -66,7 +66,7 @@ def test_decision_records_keep_status_date_and_supersession(project):
     assert len(reasons) == 1
 
     write(folder, {"0007-actions.md": record("7. CI on Actions", "Accepted\n\nSupersedes [2](0002-buildkite.md)")})
-    assert imported(project, folder, key="summary")[0]["CI on Buildkite"]["status"] == "superseded"
+    assert imported(project, folder, key="title")[0]["CI on Buildkite"]["status"] == "superseded"
 
 
 def test_an_unclear_date_is_named_and_not_guessed(project, tmp_path):
@@ -90,7 +90,7 @@ def test_a_vault_keeps_notes_whole_with_their_properties_and_links(project, tmp_
     assert found.keys() == {"Cache.md", "ops/Queue.md", "Plan.md"}
     cache = found["Cache.md"]
     assert (cache["content"], cache["tags"]) == ("- One\n- See [[Queue|it]]", ["a", "b"])
-    assert (cache["summary"], cache["created_at"]) == ("Redis: avoid KEYS", "2024-02-03T00:00:00Z")
+    assert (cache["title"], cache["created_at"]) == ("Redis: avoid KEYS", "2024-02-03T00:00:00Z")
     assert found["ops/Queue.md"]["id"] in cache["related"]
     assert found["ops/Queue.md"]["content"] == "# Queue\n\n- owner: platform"
     assert found["Plan.md"]["type"] == "decision"

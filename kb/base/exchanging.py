@@ -5,6 +5,7 @@ from pathlib import Path
 
 from kb.base.importing import Importing, items_of
 from kb.base.operations import operation
+from kb.base.reimporting import EarlierImports
 from kb.base.withholding import holds_secret, notify_withheld
 from kb.discovery import no_folder
 from kb.errors import InvalidInputError
@@ -30,20 +31,29 @@ class Exchanging(Importing):
         repo: str | None = None,
         dry_run: bool = False,
         allow_secret: bool = False,
+        forgotten: bool = False,
         commit: bool | None = None,
     ) -> Imported:
-        """Bring in a file or a folder, by default the project's own rules and decision records."""
+        """Bring in a file or a folder, by default the project's own rules and decision records.
+
+        What was imported before and has been forgotten stays away, unless `forgotten` is set.
+        """
         from kb.exchange.importers.reading import Destination
         from kb.exchange.importers.recognise import read
 
         self._catch_up(patient=True)
         if path is None and self._home.name != REPO:
             raise no_folder()
-        into = Destination(self._home.top, self.folder, self.settings.types, repo)
+        into = Destination(
+            self._home.top,
+            self.folder,
+            self.settings.types,
+            repo,
+            scope and self._scope(scope),
+            self._home.name == REPO,
+        )
         source = into.root if path is None else Path(os.path.abspath(path))
         reading = read(source, into, format)
-        for memory in reading.memories:
-            memory.namespace_id = self._scope(scope or (GLOBAL if memory.namespace_id == GLOBAL else REPO))
         scopes = sorted({memory.namespace_id for memory in reading.memories}, reverse=True)
         if not set(scopes) <= self._namespaces.keys():
             raise no_folder()
@@ -58,12 +68,18 @@ class Exchanging(Importing):
             for name in () if dry_run else scopes:
                 with self._writing(name, commit) as change:
                     changes[name] = change
-            steps = self._plan_import(reading.memories, allow_secret)
+            # Whoever asks for the project's scope means to share what they may have as their own already.
+            earlier = EarlierImports(
+                {REPO: self._home} if scope == REPO else self._namespaces, reading, self.state_folder
+            )
+            # kb's own export is a backup, whose purpose is to bring things back.
+            steps = self._plan_import(reading.memories, earlier, allow_secret, forgotten or "jsonl" in reading.files)
             self._relink(steps, keep_unknown="jsonl" in reading.files)
             for name, change in changes.items():
                 if own := [step for step in steps if step.memory.namespace_id == name and not step.refusal]:
                     self._write_import(change, own, from_outside)
                     result.commits[name] = change.receipt
+                    earlier.remember([step.memory for step in own if not step.holder])
         result.items = list(items_of(steps, source.name, _safe))
         for skipped in reading.skipped:
             place, reason = _safe(skipped.source) or source.name, _safe(skipped.reason) or "cannot be read"

@@ -23,6 +23,7 @@ def define_import(parser: ArgumentParser) -> None:
     common.add_scope(parser, "put everything there (default: repo, but global for personal sources)")
     parser.add_argument("--repo", metavar="NAME", help="whose rows to take from a ContextFS database")
     parser.add_argument("--allow-secret", action="store_true", help="import even what looks like a secret")
+    parser.add_argument("--forgotten", action="store_true", help="import again what was imported and then forgotten")
     common.add_commit(parser)
 
 
@@ -39,7 +40,7 @@ def run_import(args: Namespace) -> None:
     result = common.connect(args, creates_global=True).write(
         "import",
         path=None if args.path is None else os.path.abspath(args.path),
-        **common.values(args, "format", "scope", "repo", "dry_run", "allow_secret", "commit"),
+        **common.values(args, "format", "scope", "repo", "dry_run", "allow_secret", "forgotten", "commit"),
     )
     if args.json:
         show_json(result)
@@ -68,6 +69,9 @@ def _show_totals(result: Json, verbose: bool) -> None:
     personal = sum(item["outcome"] == "created" and item["scope"] == "global" for item in items)
     created = f"{result['created']:,} created" + (f" ({personal:,} in your global memories)" if personal else "")
     show(f"Read {read}: {created}, {result['merged']:,} merged, {result['skipped']:,} skipped")
+    projects = Counter(item["recalled_in"] for item in items if "recalled_in" in item)
+    for project, number in projects.items():
+        show(f"{number:>6,}  for you alone, and recalled only in {project}")
     sources: dict[str, Counter[str]] = {}
     for item in items:
         if item["outcome"] == "skipped":

@@ -10,6 +10,8 @@ from kb.model.text import unix_lines
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+LISTS = ("bullet_list", "ordered_list")
+CODE = ("fence", "code_block")
 _TYPED_BULLET = re.compile(r"^( *)[•·▪–](?=[ \t])", re.MULTILINE)
 
 

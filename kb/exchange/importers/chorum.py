@@ -1,13 +1,16 @@
 """A Chorum project export."""
 
+import re
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from kb.errors import InvalidInputError
-from kb.exchange.importers.reading import Found, Source, add_link
+from kb.exchange.importers.reading import Found, Notice, Source, add_link
+from kb.exchange.importers.rules import rules_in
 from kb.model.memory import Memory, stable_id
+from kb.model.patterns import compile_pattern
 from kb.model.types import snake_case
 
 
@@ -38,6 +41,9 @@ def read_chorum(source: Source) -> Found:
         groups = msgspec.convert(document.get("learning"), dict[str, Any])
     except (msgspec.DecodeError, RecursionError) as error:
         raise InvalidInputError(f"not a Chorum export with a `learning` section: {error}") from None
+    for holder in (document, document.get("project")):
+        if isinstance(holder, dict) and isinstance(text := holder.pop("customInstructions", None), str) and text:
+            yield from rules_in(source, text, source_tool="chorum")
     for section in document:
         if section not in ("metadata", "learning") and document[section]:
             yield source.skip(f"the section `{section}` holds no learnings")
@@ -60,6 +66,7 @@ def read_chorum(source: Source) -> Found:
                 continue
             times, notices = source.times(learning.created_at)
             by_id[learning.id] = _memory(source, learning, type, times)
+            yield from _add_check(source, by_id[learning.id])
             yield by_id[learning.id]
             yield from notices
     for link in links:
@@ -67,6 +74,25 @@ def read_chorum(source: Source) -> Found:
             add_link(by_id[link.from_id], snake_case(link.link_type), by_id[link.to_id])
         else:
             yield source.skip("a link to a learning that is not in the export", f"{link.from_id} to {link.to_id}")
+
+
+def _add_check(source: Source, memory: Memory) -> Found:
+    """Chorum's checks ignore case. A `semantic` one is a question for a model, and has no pattern."""
+    kind, value = memory.metadata.get("checkType") or "contains", memory.metadata.get("checkValue")
+    if not isinstance(value, str) or not value.strip() or kind == "semantic":
+        return
+    literal = re.sub(r"[\\.^$*+?()\[\]{}|]", r"\\\g<0>", value)
+    # A word's edge can only lie beside a letter or a digit.
+    start, end = (r"\b" if re.match(r"\w", edge, re.ASCII) else "" for edge in (value[0], value[-1]))
+    patterns = {"regex": value, "contains": literal, "keyword": start + literal + end}
+    try:
+        if not isinstance(kind, str) or kind not in patterns:
+            raise InvalidInputError(f"kb knows no check of the type {kind!r}")
+        compile_pattern(pattern := f"(?i){patterns[kind]}")
+    except InvalidInputError as error:
+        yield Notice(source.name, f"guard cannot check {memory.headline[:60]!r}: {error}")
+    else:
+        memory.forbid = pattern
 
 
 def _memory(source: Source, learning: _Learning, type: str, times: dict[str, Any]) -> Memory:

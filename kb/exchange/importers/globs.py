@@ -21,6 +21,18 @@ def split_globs(text: str) -> list[str]:
     return list(dict.fromkeys(piece for piece in pieces if piece not in _NO_PATTERN))
 
 
+def within(folder: str, patterns: list[str]) -> list[str]:
+    """The patterns of a subfolder's rules, from the top of the repository. With none, all of that folder."""
+    start = re.sub(r"[\[\]*?\\]|^[!#]", r"\\\g<0>", folder) + "/"
+    moved = [f"{start}**"] if all(pattern.startswith("!") for pattern in patterns) else []
+    for pattern in patterns:
+        glob = pattern.removeprefix("!").removeprefix("./")
+        if not glob.startswith(start):  # Some are written from the top already.
+            glob = start + (glob.lstrip("/") if "/" in glob.rstrip("/") else f"**/{glob}")
+        moved.append("!" * pattern.startswith("!") + glob)
+    return moved
+
+
 def _pieces(text: str) -> Iterator[str]:
     depth = start = 0
     for position, character in enumerate(text):

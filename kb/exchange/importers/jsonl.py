@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct, field
 
 from kb.exchange.exporters.jsonl import NOT_STORED
-from kb.exchange.importers.reading import Found, Skipped, Source, add_link
+from kb.exchange.importers.reading import NO_TIMES, UNDATED, Found, Skipped, Source, add_link
 from kb.model.memory import Memory, stable_id
 from kb.model.text import unix_lines
 from kb.model.types import MemoryType, snake_case
@@ -66,6 +66,8 @@ def _from_row(row: dict[str, Any], source: Source) -> Memory:
     for name in ("created_at", "updated_at"):
         if getattr(memory, name).tzinfo is None:
             setattr(memory, name, getattr(memory, name).replace(tzinfo=UTC))
+    if "created_at" not in given:
+        memory.created_at = memory.updated_at if "updated_at" in given else UNDATED
     if "updated_at" not in given:
         memory.updated_at = memory.created_at
     if "namespace_id" not in given and memory.type == MemoryType.USER:
@@ -114,4 +116,5 @@ def _statement(source: Source, text: str, personal: bool, tags: list[str]) -> Me
         tags=tags,
         source_file=source.name,
         source_tool="mcp-memory",
+        **NO_TIMES,
     )

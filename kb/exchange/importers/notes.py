@@ -8,11 +8,12 @@ from kb.exchange.importers.reading import Found, Notice, Source, add_link
 from kb.exchange.importers.rules import rules_in
 from kb.exchange.importers.wording import type_of
 from kb.model.memory import RELATIONS, Memory, strings_in
+from kb.model.titles import implied_title
 from kb.model.types import MemoryType
 from kb.store.fields import wikilinks
+from kb.store.projects import AUTO_MEMORY_INDEX
 from kb.store.reader import normalise
 
-AUTO_MEMORY_INDEX = "memory.md"
 AUTO_MEMORY_TYPES = ("user", "feedback", "project", "reference")
 _INDEX_LINE = re.compile(r"\s*[-*] +\[[^\]]*\]\(([^()]+\.md)\)")
 _EMBED_ONLY = re.compile(r"\s*(?:!\[\[[^\]\n]*\]\]\s*)*")
@@ -66,16 +67,13 @@ def _note(source: Source) -> Memory:
         properties = "\n".join(f"- {key}: {text}" for key in extra if (text := ", ".join(strings_in(extra[key]))))
         fields["content"] = "\n\n".join(filter(None, (f"# {title}", properties, fields["content"])))
     times = source.times(fields.get("created_at") or extra.get("date"), fields.get("updated_at"))[0]
-    defaults: dict[str, Any] = {
-        "summary": None if fields["content"].startswith("# ") else title,
-        "source_file": source.name,
-    }
+    # Its file may get another name in the memory folder, and is in another folder there.
+    defaults: dict[str, Any] = {"title": implied_title({"extra": extra}, source.name), "source_file": source.name}
     fields |= times | {"id": source.id, "type": type or MemoryType.FACT}
     return Memory(
         **defaults | fields,
         # Under its own name, wikilinks still lead to it.
         path=f"{type or MemoryType.FACT}/{PurePosixPath(source.name).stem.lstrip('.')}.md",
-        namespace_id="global" if type == MemoryType.USER else "repo",
         metadata=metadata,
         extra=extra,
     )
@@ -98,11 +96,11 @@ def read_auto_memory(sources: list[Source]) -> Found:
                     yield source.skip("an index line, whose file is read instead", line)
                 else:
                     own_lines.append(line)
-            yield from rules_in(source, "\n".join(own_lines), namespace_id="global", source_tool="claude-code")
+            yield from rules_in(source, "\n".join(own_lines), source_tool="claude-code")
             continue
         kind = auto_memory_type(header)
-        summary = _take(header, "description", "name")
-        if not (content := body.strip() or summary):
+        summary, title = _take(header, "description"), _take(header, "name")
+        if not (content := body.strip() or summary or title):
             yield source.skip("empty")
             continue
         times, unclear = source.times(header.get("modified"))
@@ -112,7 +110,7 @@ def read_auto_memory(sources: list[Source]) -> Found:
         memory = Memory(
             id=source.id,
             type=type,
-            namespace_id="global",
+            title=title,
             content=content,
             summary=summary,
             metadata=header,
@@ -124,6 +122,6 @@ def read_auto_memory(sources: list[Source]) -> Found:
         yield from notices + unclear
 
 
-def _take(header: dict[str, Any], *keys: str) -> str | None:
-    """Remove and return the first of these values that is text."""
-    return next((header.pop(key) for key in keys if isinstance(header.get(key), str) and header[key].strip()), None)
+def _take(header: dict[str, Any], key: str) -> str | None:
+    """Remove and return the value, if it is text."""
+    return str(header.pop(key)) if isinstance(header.get(key), str) and header[key].strip() else None

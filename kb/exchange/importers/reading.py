@@ -1,5 +1,6 @@
 """What every reader is given, and what it gives back."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,18 +9,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from kb.errors import InvalidInputError
 from kb.model.memory import RELATIONS, Memory, stable_id
 from kb.model.text import decode
-from kb.model.times import now, parse_time
+from kb.model.times import parse_time
 from kb.model.types import TypeTable
 from kb.store.header import read_header, split_file
-from kb.store.reader import Parsed, parse
+from kb.store.projects import claude_folder
+from kb.store.properties import split_properties
+from kb.store.reader import Parsed, normalise, parse
 
 MAX_MARKDOWN_BYTES = 2_000_000
 MAX_JSON_BYTES = 500_000_000
+AGENT_FOLDERS = (".claude", ".codex", ".copilot", ".cursor", ".gemini", ".github")
+UNDATED = datetime.min.replace(tzinfo=UTC)
+NO_TIMES: dict[str, Any] = {"created_at": UNDATED, "updated_at": UNDATED}
+"""Such a memory's file has no dates, so that every import of its source writes the same bytes. Git has them."""
 
 
 class Skipped(Struct, omit_defaults=True):
@@ -37,7 +44,14 @@ class Notice(Struct):
     message: str
 
 
-Found = Iterator[Memory | Skipped | Notice]
+class Alias(Struct):
+    """The id that 0.1.0 gave to a memory."""
+
+    id: str
+    earlier: str
+
+
+Found = Iterator[Memory | Skipped | Notice | Alias]
 
 
 @dataclass(frozen=True)
@@ -50,6 +64,10 @@ class Destination:
     types: TypeTable
     repo: str | None = None
     """Whose rows to take from a database that serves many repositories."""
+    scope: str | None = None
+    """Where the user wants everything."""
+    is_project: bool = True
+    """False where there are only the global memories."""
 
 
 @dataclass
@@ -64,6 +82,16 @@ class Source:
     @cached_property
     def in_project(self) -> bool:
         return self.path.is_relative_to(self.into.root)
+
+    @cached_property
+    def in_home_settings(self) -> bool:
+        home = Path.home().resolve()
+        folders = (claude_folder(), *((home / name).resolve() for name in AGENT_FOLDERS))
+        return any(map(self.path.is_relative_to, folders)) and not (self.in_project and self.into.root != home)
+
+    @property
+    def in_auto_memory(self) -> bool:
+        return self.path.match("projects/*/memory/*")
 
     @cached_property
     def name(self) -> str:
@@ -89,7 +117,11 @@ class Source:
     @cached_property
     def parsed(self) -> Parsed:
         """A Markdown file as kb would read it in the memory folder."""
-        parsed = parse(self.text.encode(), self.name)
+        text = self.text
+        if other := split_properties(normalise(text)):
+            lines = (f"{json.encode(key).decode()}: {json.encode(value).decode()}\n" for key, value in other[0].items())
+            text = "---\n" + re.sub(r'(?m)^"(\w+)":', r"\1:", "".join(lines)) + f"---\n{other[1]}"
+        parsed = parse(text.encode(), self.name)
         if not parsed.usable:
             raise InvalidInputError(f"line {parsed.problems[-1].line}: {parsed.problems[-1].message}")
         return parsed
@@ -116,7 +148,7 @@ class Source:
                     moments.append(datetime.fromisoformat(text).astimezone(UTC) if local else parse_time(text))
             except (ValueError, OverflowError):
                 notices.append(Notice(self.name, f"{str(value)[:60]!r} is not a clear date; write it as YYYY-MM-DD"))
-        moments = moments or [now()]
+        moments = moments or [UNDATED]
         return {"created_at": moments[0], "updated_at": moments[-1]}, notices
 
 
@@ -129,5 +161,5 @@ def add_link(memory: Memory, relation: str, other: Memory) -> None:
         relation = "related"
     if other.id not in (ids := getattr(memory, relation)):
         ids.append(other.id)
-    if relation == "supersedes":
+    if relation == "supersedes" and memory.status != "proposed":
         other.status = "superseded"

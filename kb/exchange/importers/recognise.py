@@ -12,8 +12,11 @@ import msgspec
 
 from kb.errors import InvalidInputError, NotFoundError
 from kb.exchange.importers import adr, chorum, contextfs, jsonl, notes, rules
-from kb.exchange.importers.reading import Destination, Found, Notice, Skipped, Source
-from kb.model.memory import Memory
+from kb.exchange.importers.placing import place
+from kb.exchange.importers.privacy import Privacy
+from kb.exchange.importers.reading import AGENT_FOLDERS, Alias, Destination, Found, Notice, Skipped, Source
+from kb.model.locality import is_local_name
+from kb.model.memory import RELATIONS, Memory
 from kb.model.text import decode
 
 FILE_READERS: dict[str, Callable[[Source], Found]] = {
@@ -33,6 +36,7 @@ FORMATS = (*FILE_READERS, *FOLDER_READERS)
 
 _MARKDOWN = (".md", ".markdown", ".mdc")
 _OTHERS_CODE = ("node_modules", "site-packages", "vendor", "third_party", "__pycache__")
+_IGNORED = "ignored by git; import it by name to keep it among your own memories"
 _KNOWN = (
     "kb reads agents' rule files, decision records, Markdown notes, the MCP memory server's file, "
     "a ContextFS database, a Chorum export and its own JSON Lines"
@@ -41,21 +45,44 @@ _KNOWN = (
 
 @dataclass
 class Reading:
+    privacy: Privacy
     memories: list[Memory] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
     files: dict[str, int] = field(default_factory=dict)
     """How many of each format were read."""
+    source_ids: dict[str, str] = field(default_factory=dict)
+    """For a memory that was given another id than its reader's, that one."""
+    aliases: dict[str, str] = field(default_factory=dict)
+    """By the readers' ids, those of 0.1.0."""
 
-    def add(self, format: str, files: int, found: Found) -> None:
+    def add(self, format: str, sources: list[Source], found: Found) -> None:
+        memories = []
         for item in list(found):
             if isinstance(item, Memory):
-                self.memories.append(item)
+                memories.append(item)
             elif isinstance(item, Skipped):
                 self.skipped.append(item)
+            elif isinstance(item, Alias):
+                self.aliases[item.id] = item.earlier
             else:
                 self.notices.append(item)
-        self.files[format] = self.files.get(format, 0) + files
+        self._place(memories, sources, format)
+        self.memories += memories
+        self.files[format] = self.files.get(format, 0) + len(sources)
+
+    def _place(self, memories: list[Memory], sources: list[Source], format: str) -> None:
+        projects = {source.name: self.privacy.project_of(source, format) for source in sources}
+        by_name = {name: source for source in sources for name in (source.name, source.id)}
+        new_ids = {}
+        for memory in memories:
+            id, source = memory.id, by_name.get(memory.id) or by_name.get(memory.source_file or "", sources[0])
+            place(memory, source, format, projects[source.name])
+            if memory.id != id:
+                new_ids[id], self.source_ids[memory.id] = memory.id, id
+        for memory in memories if new_ids else ():
+            for relation in RELATIONS:
+                setattr(memory, relation, [new_ids.get(id, id) for id in getattr(memory, relation)])
 
 
 def read(path: Path, into: Destination, format: str | None = None) -> Reading:
@@ -64,11 +91,11 @@ def read(path: Path, into: Destination, format: str | None = None) -> Reading:
         raise InvalidInputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     if not (path.is_file() or path.is_dir()):
         raise NotFoundError(f"{path}: no such file or folder")
+    reading = Reading(Privacy(into.root, path))
     # A file keeps the name it was given, which tells its format, even if it is a link.
     path = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
     if path.is_relative_to(into.folder) and path.suffix.lower() in ("", *_MARKDOWN):
         raise InvalidInputError(f"{path} is in the memory folder, so kb reads it already")
-    reading = Reading()
     is_folder = path.is_dir()
     sources = list(_walk(path, into, reading)) if is_folder else [Source(path, path.parent, into)]
     vault = next((folder for folder in (path, *path.parents) if os.path.isdir(folder / ".obsidian")), None)
@@ -77,7 +104,7 @@ def read(path: Path, into: Destination, format: str | None = None) -> Reading:
         try:
             found = format or (_markdown_format(source) if is_folder else _file_format(source))
             if found in FILE_READERS:
-                reading.add(found, 1, FILE_READERS[found](source))
+                reading.add(found, [source], FILE_READERS[found](source))
             else:
                 source.parts()
                 groups[found].append(source)
@@ -99,7 +126,7 @@ def read(path: Path, into: Destination, format: str | None = None) -> Reading:
             groups["notes"].append(source)
     for name, reader in FOLDER_READERS.items():
         if groups[name]:
-            reading.add(name, len(groups[name]), reader(groups[name]))
+            reading.add(name, groups[name], reader(groups[name]))
     if not reading.files:
         why = "".join(f" ({skipped.source}: {skipped.reason})" for skipped in reading.skipped[:1])
         raise InvalidInputError(f"{path}: found nothing to import{why}. {_KNOWN}")
@@ -111,12 +138,15 @@ def _walk(top: Path, into: Destination, reading: Reading) -> Iterator[Source]:
         reading.skipped.append(Source(path, top, into).skip(reason))
 
     for here, folders, files in os.walk(top, onerror=lambda error: skip(Path(error.filename), str(error.strerror))):
-        visible = (name for name in folders if not name.startswith(".") or name in rules.AGENT_FOLDERS)
+        visible = (name for name in folders if not name.startswith(".") or name in AGENT_FOLDERS)
         folders[:] = sorted(name for name in visible if Path(here, name) != into.folder)
         for path in [Path(here, name) for name in folders]:
             is_checkout = top.is_relative_to(into.root) and os.path.exists(path / ".git")
             if path.name in _OTHERS_CODE or is_checkout or os.path.exists(path / "pyvenv.cfg"):
                 skip(path, "another project's files")
+                folders.remove(path.name)
+            elif reading.privacy.keeps_out(path):
+                skip(path, _IGNORED)
                 folders.remove(path.name)
             elif path.is_symlink():
                 skip(path, "a link; import it by name")
@@ -124,8 +154,17 @@ def _walk(top: Path, into: Destination, reading: Reading) -> Iterator[Source]:
             if rules.tool_of(path) or path.suffix.lower() in _MARKDOWN:
                 if path.is_symlink() or not path.is_file():
                     skip(path, "a link; import it by name")
-                elif not path.name.startswith("._"):
+                elif path.name.startswith("._"):
+                    continue
+                elif reading.privacy.keeps_out(path) and (into.scope or not _is_local_rules(path)):
+                    skip(path, _IGNORED)
+                else:
                     yield Source(path, top, into)
+
+
+def _is_local_rules(path: Path) -> bool:
+    """Such a file is meant to be ignored, and is personal however it is found."""
+    return is_local_name(path.name) and bool(rules.tool_of(path))
 
 
 def _file_format(source: Source) -> str | None:
@@ -163,9 +202,8 @@ def _markdown_format(source: Source) -> str | None:
         return "rules"
     header = source.parts()[0]
     folder = source.path.parent
-    in_auto_memory = folder.name == "memory" and folder.parent.parent.name == "projects"
     if (
-        in_auto_memory
+        source.in_auto_memory
         or (folder != source.into.root and (folder / "MEMORY.md").is_file())
         or ("description" in header and notes.auto_memory_type(header))
     ):

@@ -17,6 +17,8 @@ class Item(Struct, omit_defaults=True):
     scope: str | None = None
     text: str | None = None
     """A memory's title, or the whole of a text that became no memory."""
+    recalled_in: str | None = None
+    """The one project that a personal memory is for."""
 
 
 class Imported(Struct, kw_only=True):

@@ -4,10 +4,10 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from kb.exchange.importers.globs import split_globs
-from kb.exchange.importers.reading import Found, Source
+from kb.exchange.importers.globs import split_globs, within
+from kb.exchange.importers.reading import AGENT_FOLDERS, NO_TIMES, Alias, Found, Notice, Source
 from kb.exchange.importers.splitting import split_rules
-from kb.exchange.importers.wording import type_of
+from kb.exchange.importers.wording import is_retired, type_of
 from kb.exchange.managed import is_generated, managed_lines
 from kb.model.memory import Memory, stable_id
 from kb.model.titles import HEADINGS_KEY
@@ -22,8 +22,8 @@ TOOLS = {
     "copilot-instructions.md": "copilot",
     ".cursorrules": "cursor",
 }
-AGENT_FOLDERS = (".claude", ".codex", ".copilot", ".cursor", ".gemini", ".github")
 PATTERN_KEYS = ("globs", "applyto", "paths")
+_RULE_FOLDER = re.compile(r"(?:^|/)(?:\.claude/rules|\.cursor/rules|\.github/instructions)/")
 _KEY = re.compile(r"([A-Za-z][\w -]{0,40}):(.*)")
 
 
@@ -55,14 +55,14 @@ def read_rules(source: Source) -> Found:
         # There `*.py` means the top folder only.
         paths = [path if "/" in path or "**" in path else f"/{path}" for path in paths]
     always = fields.pop("alwaysapply", "").partition("#")[0].strip("\"' \n").lower() in ("true", "yes")
-    personal = _is_personal(source)
+    if folder := "" if source.in_home_settings else _subfolder(source):
+        paths, always = within(folder, [] if always else paths), False
     metadata = {key: value.strip().strip("\"'") for key, value in fields.items() if value.strip()}
     yield from rules_in(
         source,
         body if body.strip() else metadata.get("description", ""),
-        paths=paths or ([] if personal else _subfolder(source)),
+        paths=paths,
         pinned=always,
-        namespace_id="global" if personal else "repo",
         source_tool=tool,
         metadata=metadata,
     )
@@ -70,17 +70,30 @@ def read_rules(source: Source) -> Found:
 
 def rules_in(source: Source, text: str, metadata: dict[str, Any] | None = None, **fields: Any) -> Found:
     page = split_rules(text)
+    retired: set[str] = set()
     for rule in page.rules:
         context = " > ".join(title for title in rule.headings if title != rule.lead_in)
+        id, earlier = (
+            stable_id("rule", source.id, " > ".join(headings), " ".join(rule.text.split()))
+            for headings in (rule.headings, rule.markdown_headings)
+        )
+        retiring = set(filter(is_retired, (*rule.headings, *rule.label)))
+        retired |= retiring
         yield Memory(
-            id=stable_id("rule", source.id, " > ".join(rule.headings), " ".join(rule.text.split())),
+            id=id,
             content=rule.text,
-            type=type_of(rule.text, "".join(rule.headings[-1:]), steps=rule.steps),
+            type=type_of(rule.text, "".join(rule.markdown_headings[-1:] or rule.headings[-1:]), steps=rule.steps),
             context=context or None,
+            status="resolved" if retiring else "active",
             metadata=(metadata or {}) | ({HEADINGS_KEY: context} if context else {}),
             source_file=source.name,
+            **NO_TIMES,
             **fields,
         )
+        if earlier != id:
+            yield Alias(id, earlier)
+    for title in sorted(retired):
+        yield Notice(source.name, f"what stands under {title!r} is kept as resolved, and is not recalled")
     for reason, leftover in page.leftovers:
         yield source.skip(reason, leftover)
     if not page.rules and metadata:
@@ -100,17 +113,11 @@ def _header_fields(header: str) -> dict[str, str]:
     return {key: "\n".join(lines) for key, lines in fields.items()}
 
 
-def _is_personal(source: Source) -> bool:
-    in_home_settings = any(source.path.is_relative_to(Path.home().resolve() / name) for name in AGENT_FOLDERS)
-    in_own_project = source.in_project and source.into.root != Path.home().resolve()
-    return source.path.name.lower().endswith(".local.md") or (in_home_settings and not in_own_project)
-
-
-def _subfolder(source: Source) -> list[str]:
-    """An AGENTS.md in a subfolder speaks of that folder."""
-    folders = PurePosixPath(source.name).parent.parts
-    if source.path.name.lower() not in TOOLS:
-        return []
-    if folders and folders[-1] in AGENT_FOLDERS:
-        folders = folders[:-1]
-    return [re.sub(r"[\[\]*?\\]|^[!#]", r"\\\g<0>", "/".join(folders)) + "/**"] if folders else []
+def _subfolder(source: Source) -> str:
+    """An AGENTS.md in a subfolder speaks of that folder, and so do the rules in its `.claude` or `.cursor`."""
+    if rule_folder := _RULE_FOLDER.search(source.name):
+        return source.name[: rule_folder.start()]
+    file = PurePosixPath(source.name)
+    if file.name.lower() not in TOOLS:
+        return ""
+    return "/".join(file.parent.parts[:-1] if file.parent.name in AGENT_FOLDERS else file.parent.parts)

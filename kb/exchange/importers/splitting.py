@@ -2,27 +2,40 @@
 
 import re
 import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import median
 
 from kb.exchange.importers import wording
-from kb.exchange.markdown import Block, blocks_of
+from kb.exchange.importers.labels import Labels
+from kb.exchange.importers.outline import (
+    CLOSING,
+    MARKER,
+    MAX_HEADING,
+    MAX_LABEL_WORDS,
+    OPENING,
+    ends_in_colon,
+    is_label,
+    label_text,
+    outline,
+)
+from kb.exchange.markdown import CODE, LISTS, Block
 
 MAX_LEAD = 120
 """A longer introduction is not repeated before each item, so its list stays whole."""
-MAX_HEADING = 200
-MAX_LABEL_WORDS = 6
+MAX_DEPTH = 12
 
-_MARKER = re.compile(r"\s*(?:[-*+•·▪–]|\d+[.)])\s*")
 _INCLUDE = re.compile(r"(?:[-*] )?@[\w~./-]*[./][\w-]+")
 _COMMENT = re.compile(r"<!--(?:(?!-->).)*-->", re.DOTALL)
 _FILE_TITLE = re.compile(r"(?:claude|agents|gemini)(?:\.local)?\.md", re.IGNORECASE)
-_LISTS = ("bullet_list", "ordered_list")
 
 
 @dataclass
 class Rule:
     headings: tuple[str, ...]
+    """All that stands over it: headings, tags, labels and its list's introduction."""
+    markdown_headings: tuple[str, ...]
+    """The true headings among those, and the label of its own list."""
     parts: list[str]
     steps: bool = False
     lead_in: str | None = None
@@ -31,6 +44,13 @@ class Rule:
     @property
     def text(self) -> str:
         return "\n\n".join(self.parts)
+
+    @property
+    def label(self) -> list[str]:
+        """What the text itself opens with, as "Deprecated: …" or the parent of nested items does."""
+        first, *rest = re.split(r"[:：]|\n\s*[-*+] ", self.text[:MAX_LEAD], maxsplit=1)
+        is_warning = bool(rest) and "`" in rest[0] and not wording.is_directive(rest[0].lstrip())
+        return [label_text(first)] if rest and not is_warning and "\n" not in first.strip() else []
 
 
 @dataclass
@@ -43,53 +63,77 @@ class Page:
 def split_rules(text: str) -> Page:
     page = Page()
     trail: list[Block] = []
-    section = _Section(page, ())
-    blocks = blocks_of(text)
+    outside_tags: list[list[Block]] = []
+    section = _Section(page, trail)
+    blocks = outline(text)
     named: set[int] = set()
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-        is_minor = bool(trail) and block.level > trail[-1].level
+        is_minor = bool(trail) and block.level > trail[-1].level > 0
         if block.kind == "heading" and is_minor and _labels_example(block.text, following):
-            named.add(block.start)
-        elif block.kind == "heading" and len(block.text) <= MAX_HEADING:
+            named.add(id(block))
+        elif block.kind in (OPENING, CLOSING) or (block.kind == "heading" and len(block.text) <= MAX_HEADING):
             section.close()
-            trail = [*(heading for heading in trail if heading.level < block.level), block]
-            titles = (heading.text.strip("*_ ") for heading in trail)
-            section = _Section(page, tuple(title for title in titles if title and not _FILE_TITLE.fullmatch(title)))
-            is_bare = following is None or (following.kind == "heading" and following.level <= block.level)
-            if is_bare and _says_something(block.text):
-                page.rules.append(Rule(section.headings[:-1], [block.text]))
-                named.update(heading.start for heading in trail)
+            if block.kind == OPENING:
+                outside_tags.append(trail)
+                trail = [*trail, *(Block(OPENING, 0, 0, label) for label in section.labels), block][-MAX_DEPTH:]
+            elif block.kind == CLOSING:
+                trail = outside_tags.pop()
+            else:
+                trail = [*(heading for heading in trail if heading.level < block.level), block]
+            is_bare = following is None or following.kind == CLOSING or 0 < following.level <= block.level
+            if block.kind == "heading" and is_bare and _says_something(block.text):
+                above = _Section(page, trail[:-1])
+                page.rules.append(Rule(above.headings, above.markdown_headings, [block.text]))
+                named.update(map(id, trail))
+            section = _Section(page, trail)
             continue
         before = len(page.rules)
         section.add(block, following)
         if len(page.rules) > before:
-            named.update(heading.start for heading in trail if not _FILE_TITLE.fullmatch(heading.text.strip("*_ ")))
+            named.update(id(heading) for heading in trail if _titles([heading]))
     section.close()
     for block in blocks:
-        if block.kind == "heading" and block.text and len(block.text) <= MAX_HEADING and block.start not in named:
+        is_title = block.kind == OPENING or (block.kind == "heading" and len(block.text) <= MAX_HEADING)
+        if is_title and block.text and id(block) not in named:
             page.leftovers.append(("a heading that no rule needs", block.text))
     return page
+
+
+def _titles(trail: Iterable[Block]) -> tuple[str, ...]:
+    titles = (heading.text.strip("*_ ") for heading in trail)
+    return tuple(title for title in titles if title and not _FILE_TITLE.fullmatch(title))
 
 
 class _Section:
     """The blocks under one heading."""
 
-    def __init__(self, page: Page, headings: tuple[str, ...]) -> None:
+    def __init__(self, page: Page, trail: list[Block]) -> None:
         self.page = page
-        self.headings = headings
+        self.headings = _titles(trail)
+        self.markdown_headings = _titles(block for block in trail if block.kind == "heading")
+        self.labels = Labels()
         self.leads: list[str] = []
         """Lines that introduce the block to come."""
         self.last: Rule | None = None
 
     def add(self, block: Block, following: Block | None) -> None:
         text = block.text
-        if block.kind == "hr" or not text.strip():
+        if block.kind == "hr":
+            self.labels = Labels()
+        elif not text.strip():
             return
-        if block.kind == "html_block" and _COMMENT.fullmatch(text.strip()):
+        elif block.kind == "html_block" and _COMMENT.fullmatch(text.strip()):
             self.page.leftovers.append(("a comment", text))
         elif all(_INCLUDE.fullmatch(line.strip()) for line in text.split("\n")):
             self.page.leftovers.append(("includes another file; import that one by name", text))
-        elif block.kind in _LISTS:
+        else:
+            self.labels.before(block)
+            self._add_text(block, following)
+            self.labels.after(block, following)
+
+    def _add_text(self, block: Block, following: Block | None) -> None:
+        text = block.text
+        if block.kind in LISTS:
             self._add_list(block)
         elif _labels_example(text, following):
             # A bad example and its good twin make sense only together, and with the rule that they illustrate.
@@ -122,14 +166,17 @@ class _Section:
         return runs_on or text[0] in " \t}])" or previous.endswith(("{", "[", "(", ","))
 
     def _start(self, text: str, *, steps: bool = False, label: str | None = None) -> None:
-        headings = (*self.headings, label) if label else self.headings
+        own = (label,) if label else ()
+        plain = (*self.markdown_headings, *own)
         text = "\n\n".join([*self.leads, text])
-        # Under "Don't", the item "Use mocks" means its opposite, and a memory's context is not always shown.
-        negative = next((title for title in reversed(headings[-2:]) if wording.forbids_what_follows(title)), None)
+        # Under "Don't", the item "Use mocks" means its opposite, so the text says it too.
+        negative = next((title for title in reversed(plain[-2:]) if wording.forbids_what_follows(title)), None)
         lead_in = None if wording.is_negative(text) else negative
         if lead_in:
             text = _introduce(lead_in.rstrip(":") + ":", text)
-        self.last = Rule(headings, [text], steps, lead_in)
+        said = [label_text(part) for part in (*own, *text[: 4 * MAX_HEADING].split("\n\n"), text.partition("\n")[0])]
+        unsaid = [title for title in self.labels if not any(_states(part, title) for part in said)]
+        self.last = Rule((*self.headings, *unsaid, *own), plain, [text], steps, lead_in)
         self.leads = []
         self.page.rules.append(self.last)
 
@@ -141,7 +188,7 @@ class _Section:
 
     def _add_list(self, block: Block) -> None:
         lead = "\n\n".join(self.leads)
-        topic = lead or "".join(self.headings[-1:])
+        topic = lead or "".join(self.markdown_headings[-1:])
         items = [_item_text(item) for item in block.items]
         if block.kind == "ordered_list" and not wording.names_rules(topic):
             if self.last and self.last.steps and not re.match(r"\s*[01]\D", block.text):
@@ -157,12 +204,19 @@ class _Section:
             self._start(block.text)
         else:
             self.leads = []
-            is_label = not lead.rstrip("*_ ").endswith((":", "：")) and "\n" not in lead
+            is_title = not ends_in_colon(lead) and "\n" not in lead
             for item in filter(None, items):
-                if is_label:
+                if is_label(item) and (ends_in_colon(item) or not wording.is_directive(item)):
+                    self.labels.weak = label_text(item)  # Its items are not indented, and follow it.
+                if is_title:
                     self._start(item, label=lead.strip("*_ "))
                 else:
                     self._start(_introduce(lead, item))
+
+
+def _states(part: str, label: str) -> bool:
+    """Whether a rule's paragraph is the label, or has it as its lead-in."""
+    return part == label or part.endswith(f". {label}") or f"{label}:" in part or f"{label}：" in part
 
 
 def _says_something(title: str) -> bool:
@@ -172,17 +226,17 @@ def _says_something(title: str) -> bool:
 
 
 def _labels_example(text: str, following: Block | None) -> bool:
-    return following is not None and following.kind in ("fence", "code_block") and wording.is_example_label(text)
+    return following is not None and following.kind in CODE and wording.is_example_label(text)
 
 
 def _introduces(text: str, following: Block | None) -> bool:
     is_short = "\n" not in text and len(text.split()) <= MAX_LABEL_WORDS and len(text) <= MAX_LEAD
-    if text.rstrip("*_ ").endswith((":", "：")):
+    if ends_in_colon(text):
         return True
     if following is None or not is_short or text.rstrip("*_ ").endswith((".", "!", "。")):
         return False
     is_rule = wording.is_directive(text) and not wording.forbids_what_follows(text)
-    return following.kind in _LISTS and not is_rule
+    return following.kind in LISTS and not is_rule
 
 
 def _introduce(lead: str, text: str) -> str:
@@ -192,7 +246,7 @@ def _introduce(lead: str, text: str) -> str:
 
 def _item_text(item: Block) -> str:
     first, _, rest = item.text.partition("\n")
-    return f"{_MARKER.sub('', first, count=1)}\n{textwrap.dedent(rest)}".strip()
+    return f"{MARKER.sub('', first, count=1)}\n{textwrap.dedent(rest)}".strip()
 
 
 def _are_fragments(items: list[str], topic: str) -> bool:

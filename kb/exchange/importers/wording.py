@@ -3,6 +3,7 @@
 import re
 
 from kb.model.fences import without_code
+from kb.model.status import RETIRED, read_status
 from kb.model.types import MemoryType
 
 
@@ -45,6 +46,21 @@ _EXAMPLE_LABEL = re.compile(rf"{_LABEL}\W{{0,8}}", re.IGNORECASE)
 _INLINE_EXAMPLE = re.compile(rf"\W{{0,8}}(?:{_BAD}|{_GOOD})[*_]{{0,2}}:[*_]{{0,2}}\s+`", re.IGNORECASE)
 _BAD_OPENING = re.compile(rf"\W{{0,8}}(?:{_BAD})(?: example)?(?::|\W*\n|\W*$)", re.IGNORECASE)
 _GOOD_LINE = re.compile(rf"^\W{{0,8}}(?:{_GOOD})", re.IGNORECASE | re.MULTILINE)
+_NOT_TO_FOLLOW = re.compile(
+    rf"(?:(?:{_DONT}) (?:follow|apply)|ignore|disregard|nicht (?:mehr )?(?:befolgen|beachten)|ne (?:pas|plus) suivre"
+    r"|no seguir)(?: (?:these|this|them|section|below|any ?more))*"
+    r"|no longer (?:appl\w+|valid|in (?:force|effect)|followed|enforced|relevant|current|true)"
+    r"|(?:old|former|previous|historical|alte|frühere) (?:rules|conventions|guidelines|instructions|regeln)"
+    r"|gilt nicht mehr|nicht mehr gültig"
+)
+_NAMES_OF_RULES = re.compile(
+    r"\b(?:rules?|conventions?|guidelines?|guidance|instructions?|polic(?:y|ies)|notes?|advice|decisions?|ideas?"
+    r"|proposals?|sections?|workflows?|process(?:es)?|regeln|richtlinien|règles|reglas|regras|правила"
+    r"|th(?:e|at|ese|is)|following|below|are|is)\b|の?ルール|的?规则|規則"
+)
+_CLAUSE_BREAK = re.compile(r"[()\[\]（）【】,;:：/!.|\"=]|\s[-–—]+\s|[–—]")
+_RETIRED_PLURAL = re.compile(r"\b(veraltet|überholt|ungültig|archiviert)e\b|\b(obsolète|obsolet[oa]|dépréciée?)s\b")
+_TOPICS = re.compile(r"disabled|expired|inactive|revoked|cancell?ed|declined|refused|dropped|resolved|reverted|置")
 _SHELL_FENCE = re.compile(r"```(?:ba|z)?sh|```(?:shell|console)")
 _SENTENCE_END = re.compile(r"[.!?]\s")
 
@@ -67,6 +83,25 @@ def refers_back(paragraph: str) -> bool:
 
 def forbids_what_follows(heading: str) -> bool:
     return bool(_NEGATIVE_HEADING.fullmatch(heading))
+
+
+def is_retired(title: str) -> bool:
+    """Whether a heading withdraws the rules under it. "Deprecated APIs" does not: its items are warnings in force."""
+    if title.startswith("~~") and title.endswith("~~"):
+        return True
+    for clause in _CLAUSE_BREAK.split(title.lower().replace("_", " ")):
+        clause = " ".join(re.findall(r"[\w'’-]+", _RETIRED_PLURAL.sub(r"\1\2", clause)))
+        rest = " ".join(_NAMES_OF_RULES.sub(" ", clause).split())
+        if _NOT_TO_FOLLOW.fullmatch(clause) or _NOT_TO_FOLLOW.fullmatch(rest):
+            return True
+        if re.fullmatch(r"\S+(?: (?:since|as of|by|seit|in \d+)\b.*)?", rest) and _is_withdrawn(rest):
+            return True
+    return False
+
+
+def _is_withdrawn(words: str) -> bool:
+    """Words such as "disabled" and "expired" are more often a topic."""
+    return read_status(words) in RETIRED and not _TOPICS.match(words)
 
 
 def names_rules(topic: str) -> bool:
