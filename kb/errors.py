@@ -19,3 +19,7 @@ class SecretError(InvalidInputError):
 
 class ChangedError(KbError):
     """The file was changed by someone else after it was read, so it was left alone."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a write. The message says what became of it."""

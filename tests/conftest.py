@@ -124,6 +124,13 @@ class Project:
         return json.loads(self.kb(*arguments, "--json", **options).stdout)
 
 
+def hook(project, script, name="pre-commit"):
+    file = project.root / ".git" / "hooks" / name
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(f"#!/bin/sh\n{script}\n")
+    file.chmod(0o755)
+
+
 @pytest.fixture
 def project(tmp_path):
     """A git repository with an empty, committed memory folder."""

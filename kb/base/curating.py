@@ -109,7 +109,6 @@ class Curating(Saving):
             dropped = self._memory(entry)
             if kept.status in RETIRED and dropped.status not in RETIRED:
                 raise InvalidInputError(f"{kept.id} is {kept.status}, so neither would be recalled; keep {dropped.id}")
-            change.preserve([kept, dropped])
             self._merge_stored(change, kept, dropped, take_wording=False)
             self._redirect_links(change, {dropped.id: kept.id})
             return Written(outcome="merged", memory=self._reread(change, kept.path), receipt=change.receipt)
@@ -195,6 +194,7 @@ class Curating(Saving):
 
     def _merge_stored(self, change: "Change", kept: Memory, dropped: Memory, take_wording: bool) -> Memory:
         change.read(dropped)  # Refuses, before anything is written, a file that has just changed.
+        change.join(kept, dropped)
         self._absorb(change, kept, dropped, take_wording, max(kept.updated_at, dropped.updated_at))
         change.remove(dropped)
         return self._reread(change, kept.path)

@@ -115,7 +115,7 @@ class Editing(Transactions):
                 for name in set(altered[relation]) - set(old.fields.get(relation, ())):
                     if any(name in namespace.catalog.by_id for namespace in self._namespaces.values()):
                         self._link_target(memory, relation, name)
-            stamp = self._stamp(memory, why) if why or altered.keys() & set(_SUBSTANCE) else {}
+            stamp = self._stamp(memory, why) if altered.keys() & set(_SUBSTANCE) else {}
             stamp |= {"allow_secret": True} if allow_secret else {}
             change.replace(memory, rewrite(data, stamp) if stamp else data)
             edited = self._reread(change, memory.path)
@@ -180,11 +180,11 @@ class Editing(Transactions):
     def _revise(
         self, change: "Change", memory: Memory, verb: str, changes: Mapping[str, Any], reason: str | None = None
     ) -> Written:
-        """Check and write new values for some fields, dating the memory anew if its substance changes."""
+        """Check and write new values for some fields, dating a memory that is confirmed or changes in substance."""
         stated = {"status": self._find(memory).status}
         changes = {name: value for name, value in changes.items() if value != stated.get(name, getattr(memory, name))}
         changes = self._checked(memory, changes) if changes else {}
-        if reason or changes.keys() & set(_SUBSTANCE):
+        if (reason and not changes) or changes.keys() & set(_SUBSTANCE):
             changes |= self._stamp(memory, reason)
         if not change.update(memory, changes):
             return Written(outcome="unchanged", memory=memory, receipt=change.receipt)

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import datetime
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from kb.base.editing import Editing
 from kb.base.operations import operation
@@ -47,6 +47,16 @@ class History(Editing):
         return revisions
 
     @operation
+    def restorable(self, *, limit: int = 20) -> list[dict[str, Any]]:
+        """What `restore` can bring back, newest first: forgotten memories, and uncommitted writes that were lost."""
+        if limit < 1:
+            raise InvalidInputError("the number of memories must be 1 or more")
+        self._catch_up(patient=True)
+        found = [revision for space in self._namespaces.values() for revision in history.restorable(space, limit)]
+        found.sort(key=lambda revision: revision.date, reverse=True)
+        return [{"id": revision.memory.id, **revision.to_json()} for revision in found[:limit]]
+
+    @operation
     def restore(
         self,
         id: str | Memory,
@@ -57,6 +67,7 @@ class History(Editing):
         commit: bool | None = None,
     ) -> Written:
         """Bring back a forgotten memory, or the chosen version of any memory; by default the one before this."""
+        from kb.store.preserving import meant_for_git
         from kb.store.writer import encode_like, is_editable, rewrite
 
         self._catch_up()
@@ -74,7 +85,9 @@ class History(Editing):
                     data = rewrite(data, {"usage_count": entry.usage_count}) if entry.usage_count else data
                     data = encode_like(change.read(present), decode(data))
             if not present:
-                return self._restored(change, change.create(wanted.memory, data))
+                for_git = meant_for_git(namespace, name, wanted.data)
+                is_shared = wanted.commit or (name in namespace.lineage.by_id if for_git is None else for_git)
+                return self._restored(change, change.create(wanted.memory, data, private=not is_shared))
             if change.replace(present, data):
                 return self._restored(change, present.path)
             return Written(outcome="unchanged", memory=present, receipt=change.receipt)
@@ -108,7 +121,7 @@ class History(Editing):
                 f"{text!r} fits several forgotten memories: {', '.join(id for _, id in found[:10])}"
             )
         if not found:
-            raise NotFoundError(f"no memory has or had the id or path {text!r}; `kb list` and `kb search` show them")
+            raise NotFoundError(f"no memory has or had the id or path {text!r}; `kb restore` lists those that are gone")
         return *found[0], None
 
     def _revision(

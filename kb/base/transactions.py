@@ -90,7 +90,8 @@ class Transactions(Reading):
                     self._catch_up(patient=True)  # The lock's place depends on whether there is a repository.
                 batch.changes[scope] = Change(namespace, refuse_secrets, batch.message)
                 batch.endings.callback(lambda: self._engine.wake() if self._engine else None)  # To read the commit.
-                batch.endings.callback(batch.changes[scope].finish)
+                finish = batch.changes[scope].finish
+                batch.endings.push(lambda _, error, __: finish(interrupted=isinstance(error, KeyboardInterrupt)))
             self._catch_up(patient=True)
             change = batch.changes[scope]
             choices = (commit, batch.commit, namespace.catalog.settings.commit)

@@ -35,8 +35,9 @@ def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
-def add_id(parser: ArgumentParser, name: str = "id") -> None:
-    action = parser.add_argument(name, metavar=name.upper(), type=reference, help="an id, the start of one, or a path")
+def add_id(parser: ArgumentParser, name: str = "id", optional: bool = False) -> None:
+    help = "an id, the start of one, or a path"
+    action = parser.add_argument(name, nargs="?" if optional else None, metavar=name.upper(), type=reference, help=help)
     action.completer = _complete_id  # type: ignore[attr-defined]
 
 

@@ -62,7 +62,9 @@ def dispatch(folder: str | None, arguments: list[str]) -> int:
         is_adrift = isinstance(error, FileNotFoundError) and not error.filename
         warn("the working directory no longer exists" if is_adrift else str(error))
         return 1
-    except KeyboardInterrupt:
+    except KeyboardInterrupt as interruption:
+        if str(interruption):
+            warn(str(interruption))
         return 130
     return status
 

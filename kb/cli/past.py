@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
-from kb.cli.output import show, show_json, show_written, style
+from kb.cli.output import Json, shorten, show, show_json, show_written, style, width
 
 _COLOURS = {"+": "green", "-": "red"}
 
@@ -49,7 +49,8 @@ def _show_diff(old: str, new: str) -> None:
 
 
 def define_restore(parser: ArgumentParser) -> None:
-    common.add_id(parser)
+    common.add_id(parser, optional=True)
+    parser.add_argument("-n", "--limit", type=int, default=20, metavar="N", help="without an ID, list so many")
     common.add_version(parser)
     common.add_allow_secret(parser)
     common.add_commit(parser)
@@ -58,10 +59,29 @@ def define_restore(parser: ArgumentParser) -> None:
 def run_restore(args: Namespace) -> None:
     """Bring back a forgotten memory, or put a memory back to an earlier version: by default the one before this.
 
+    Without an ID, list what is gone: forgotten memories, and uncommitted writes that git has thrown away.
+
     Examples:
+      kb restore
       kb restore 7k2m9x4qfa
       kb restore 7k2m --at HEAD~5
       kb restore 7k2m --number 2
     """
+    if args.id is None:
+        if args.at or args.number is not None:
+            args.usage_error("give the ID of the memory")
+        _show_restorable(common.connect(args).read("restorable", limit=args.limit), args.json)
+        return
     arguments = common.values(args, "id", "at", "number", "allow_secret", "commit")
     show_written(common.connect(args).write("restore", **arguments), args.json, "Restored")
+
+
+def _show_restorable(versions: list[Json], as_json: bool) -> None:
+    if as_json:
+        show_json(versions)
+        return
+    for version in versions:
+        facts = f"  {version['date'][:16].replace('T', ' ')}  {'forgotten' if version['commit'] else 'uncommitted':<13}"
+        text = shorten(version["content"] or version["path"], max(width() - len(version["id"] + facts), 20))
+        show(style(version["id"], "cyan"), style(facts, "dim"), text)
+    show(style("`kb restore ID` brings one back." if versions else "Nothing is gone.", "dim"))

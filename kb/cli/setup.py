@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
-from kb.cli.output import show, show_json, show_receipt, style
+from kb.cli.output import show, show_json, show_receipt, style, warn
 from kb.daemon.client import Client
 from kb.discovery import FOLDER_NAME, find_folder, folder_or_global, inside, repository_top
 from kb.errors import KbError
@@ -24,6 +24,7 @@ def run_init(args: Namespace) -> None:
 
     from msgspec import structs
 
+    from kb import notices
     from kb.store.setup import start_folder
 
     here = os.path.realpath(os.getcwd())
@@ -31,7 +32,11 @@ def run_init(args: Namespace) -> None:
     found = find_folder(args.dir)
     named = args.dir or os.environ.get("KB_DIR")
     folder = found if found and (named or top) else inside(os.path.join(top or here, FOLDER_NAME), top or here)
+    said: list[str] = []
+    notices.collected.set(said)
     receipt = start_folder(Path(folder), commit=args.commit is None)
+    for notice in said:
+        warn(notice)
     outcome = structs.asdict(receipt) if receipt else {"committed": False}
     if args.json:
         show_json({"folder": folder, "created": bool(receipt), **outcome})

@@ -2,6 +2,7 @@
 
 import contextvars
 import logging
+import threading
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,8 +11,9 @@ import msgspec
 from kb import notices
 from kb.base.operations import call
 from kb.base.sources import calling_tool
-from kb.errors import ChangedError, InvalidInputError, KbError, NotFoundError
+from kb.errors import ChangedError, Interrupted, InvalidInputError, KbError, NotFoundError
 from kb.store.git import caller_environment
+from kb.store.interruption import interruption
 
 _STATUSES = {NotFoundError: 404, ChangedError: 409, InvalidInputError: 400, KbError: 422}
 
@@ -21,9 +23,13 @@ class Caller(msgspec.Struct):
     environment: dict[str, str] | None = None
 
 
-def answer(base: object, operation: str, arguments: Mapping[str, Any]) -> tuple[int, Any, list[str]]:
+def answer(
+    base: object, operation: str, arguments: Mapping[str, Any], interrupted: threading.Event | None = None
+) -> tuple[int, Any, list[str]]:
     """An HTTP status, a JSON body and the notices."""
-    return contextvars.copy_context().run(_answer, base, operation, dict(arguments))
+    context = contextvars.copy_context()
+    context.run(interruption.set, interrupted)
+    return context.run(_answer, base, operation, dict(arguments))
 
 
 def _answer(base: object, operation: str, arguments: dict[str, Any]) -> tuple[int, Any, list[str]]:
@@ -38,6 +44,8 @@ def _answer(base: object, operation: str, arguments: dict[str, Any]) -> tuple[in
         if caller.environment is not None:
             caller_environment.set(caller.environment)
         return 200, call(base, operation, arguments), said
+    except Interrupted as error:
+        return 499, {"error": str(error), "kind": "Interrupted"}, said
     except KbError as error:
         status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
         return status, {"error": str(error), "kind": type(error).__name__}, said

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _PATIENCE = 1.0
 _HUNG_AFTER = 3.0
 """Seconds without an answer to a ping, which a busy daemon still gives at once."""
+_WINDING_UP = 10.0
 
 
 class Client:
@@ -32,7 +33,7 @@ class Client:
 
     def write(self, operation: str, /, **arguments: "Any") -> "Any":
         """Runs with this process's environment, so that the user's git identity, hooks and signing apply."""
-        caller = {"tool": self.tool, "environment": dict(os.environ)}
+        caller = {"tool": self.tool, "environment": dict(os.environ), "call": os.urandom(8).hex()}
         return self._call(operation, {**arguments, "caller": caller}, repeatable=False)
 
     def ask(self, operation: str, arguments: "dict[str, Any]", timeout: float) -> "Any":
@@ -72,6 +73,7 @@ class Client:
         return description and description["progress"]
 
     def _call(self, operation: str, arguments: "dict[str, Any]", repeatable: bool) -> "Any":
+        call = None if repeatable else arguments["caller"]["call"]
         for _ in range(3 if self.may_use_daemon and not self._base else 0):
             sent = hung = False
             try:
@@ -79,7 +81,7 @@ class Client:
                 status = 200 if repeatable else request(self.address, "ping", {}, _HUNG_AFTER)[0]
                 if status != OUTDATED:
                     sent = True
-                    status, body, notices = self._await(Exchange(self.address, operation, arguments, 10))
+                    status, body, notices = self._await(Exchange(self.address, operation, arguments, 10), call)
                     if status != OUTDATED:
                         return self._result(status, body, notices)
                     sent = False
@@ -97,7 +99,7 @@ class Client:
                 break
         return self.in_process(operation, arguments)
 
-    def _await(self, exchange: Exchange) -> "tuple[int, Any, list[str]]":
+    def _await(self, exchange: Exchange, call: str | None) -> "tuple[int, Any, list[str]]":
         told = False
         try:
             while True:
@@ -111,8 +113,20 @@ class Client:
                     if fetching and not told:
                         self._notify("fetching the embedding model, once for this machine")
                         told = True
+        except KeyboardInterrupt:
+            if not call:
+                raise
+            return self._interrupt(exchange, call)
         finally:
             exchange.close()
+
+    def _interrupt(self, exchange: Exchange, call: str) -> "tuple[int, Any, list[str]]":
+        """Have the daemon stop a write, and wait to hear what became of it. It may have been done already."""
+        try:
+            request(self.address, "interrupt", {"call": call}, _HUNG_AFTER)
+            return exchange.reply(_WINDING_UP)
+        except (OSError, KeyboardInterrupt):
+            raise errors.Interrupted("interrupted; `git status` and `kb list` show how far the write came") from None
 
     def _result(self, status: int, body: "Any", notices: list[str]) -> "Any":
         for notice in notices:

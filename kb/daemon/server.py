@@ -85,6 +85,12 @@ def _application(service: Service, token: str | None) -> Router:
         if operation == "stop":
             service.stopping.set()
             return json_response(200, service.details)
+        if operation == "interrupt":
+            named = await read_arguments(request, MAX_REQUEST_BYTES)
+            if isinstance(named, Response):
+                return named
+            service.interrupt(str(named.get("call")))
+            return json_response(200, {})
         # A caller that names no version cannot replace the daemon, so it is served as long as this one lives.
         version = request.headers.get("kb-version")
         if version and (version != __version__ or service.stopping.is_set() or service.is_outdated()):

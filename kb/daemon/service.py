@@ -29,6 +29,7 @@ class Service:
         self._transcripts = TranscriptQueue(self.base.state_folder)
         self._extractor: threading.Thread | None = None
         self._running = 0
+        self._interruptions: dict[str, threading.Event] = {}
         self._last_call = time.monotonic()
 
     def warm_up(self) -> None:
@@ -69,11 +70,19 @@ class Service:
     def describe(self) -> dict[str, Any]:
         return self.details | {"progress": self.base.progress()}
 
+    def interrupt(self, call: str) -> None:
+        """It may overtake the call that it names."""
+        self._interruptions.setdefault(call, threading.Event()).set()
+
     async def run(self, operation: str, arguments: dict[str, Any]) -> tuple[int, Any, list[str]]:
         """Run an operation of the knowledge base, off the event loop."""
+        caller = arguments.get("caller")
+        call = str(caller.get("call", "")) if isinstance(caller, dict) else ""
+        interrupted = self._interruptions.setdefault(call, threading.Event()) if call else None
         self._running += 1
         try:
-            return await asyncio.wrap_future(self._workers.submit(answer, self.base, operation, arguments))
+            return await asyncio.wrap_future(self._workers.submit(answer, self.base, operation, arguments, interrupted))
         finally:
+            self._interruptions.pop(call, None)
             self._running -= 1
             self._last_call = time.monotonic()

@@ -13,6 +13,7 @@ from pathlib import Path
 from kb.discovery import repository_top
 from kb.environment import without_repository_variables
 from kb.errors import InvalidInputError, KbError, NotFoundError
+from kb.store.interruption import await_output, end, interruption
 
 caller_environment: ContextVar[Mapping[str, str]] = ContextVar("caller_environment", default=os.environ)
 """The daemon commits with the environment of whoever asked, so that their identity, hooks and signing apply."""
@@ -50,23 +51,37 @@ def run_git(
 ) -> bytes:
     """A git that is killed with kb's process group leaves its locks, so one that takes any gets a group of its own.
 
-    Not at a terminal, where it must be able to ask for a passphrase and to be interrupted.
+    Not at a terminal, where it must be able to ask for a passphrase, and where Ctrl-C reaches its hooks anyway.
     """
-    inherited = without_repository_variables(caller_environment.get())
+    variables = {**without_repository_variables(caller_environment.get()), **_QUIET, **(environment or {})}
+    apart = takes_locks and bool(interruption.get() or not _has_terminal())
     try:
-        done = subprocess.run(
+        process = subprocess.Popen(
             ["git", *arguments],
             cwd=folder,
-            input=input,
-            capture_output=True,
-            env={**inherited, **_QUIET, **(environment or {})},
-            start_new_session=takes_locks and not (os.isatty(0) or os.isatty(2)),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=variables,
+            start_new_session=apart,
         )
     except OSError as error:
         raise GitError(f"git cannot be run ({error.strerror})") from None
-    if done.returncode:
-        raise GitError((done.stderr or done.stdout).decode(errors="replace").strip())
-    return done.stdout
+    try:
+        output, errors = await_output(process, input) if arguments[0] == "commit" else process.communicate(input)
+    except BaseException:
+        end(process, apart)
+        raise
+    if process.returncode:
+        raise GitError((errors or output).decode(errors="replace").strip())
+    return output
+
+
+def _has_terminal() -> bool:
+    for descriptor in (0, 2):
+        with suppress(OSError, AttributeError):
+            return os.tcgetpgrp(descriptor) == os.getpgrp()
+    return False
 
 
 @dataclass(frozen=True)

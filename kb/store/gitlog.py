@@ -10,7 +10,7 @@ from indexer.watch.scan import is_markdown
 from kb.store.catalog import Catalog
 from kb.store.entry import Entry, body_hash, is_text, path_id
 from kb.store.git import GitError, Repository, literal
-from kb.store.lineage import LOG_OPTIONS, Commit, Facts, FileChange, Lineage, Step, alike, parse_changes, parse_log
+from kb.store.lineage import LINEAGE_OPTIONS, Commit, Facts, FileChange, Lineage, Step, alike, parse_changes, parse_log
 from kb.store.moves import moves, prefix_at
 from kb.store.packing import Packer
 from kb.store.reader import MAX_FILE_BYTES, parse
@@ -21,6 +21,7 @@ Log = list[tuple[Commit | None, list[FileChange]]]
 _LINEAGES = Packer(Lineage)
 _FACTS = Packer(Facts)
 _BLOB_BATCH = 2000
+_SEPARATE_PARENTS = ("-c", "log.diffMerges=separate")
 
 
 class GitLog:
@@ -92,8 +93,8 @@ class GitLog:
         log = [(commit, list(filter(_is_memory, changes))) for commit, changes in log]
         facts = self._facts(change for _, changes in log for change in changes)
         for commit, changes in log:
-            if commit and changes:
-                true_changes = list(self._without_false_renames(changes, facts))
+            if commit and (news := lineage.news(changes)):
+                true_changes = list(self._without_false_renames(news, facts))
                 lineage.add(commit, true_changes, facts, partial(path_id, self._catalog.namespace))
         lineage.head = head
         return lineage if start else self._sharing(lineage)
@@ -126,14 +127,14 @@ class GitLog:
         return self._log(head, prefix) + log
 
     def _log(self, revisions: str, prefix: str) -> Log:
-        return parse_log(self._finding_renames("log", *LOG_OPTIONS, revisions, "--", literal(prefix)), prefix)
+        return parse_log(self._finding_renames("log", *LINEAGE_OPTIONS, revisions, "--", literal(prefix)), prefix)
 
     def _finding_renames(self, command: str, *arguments: str) -> bytes:
         try:
-            return self.repository.run(command, "-M", *arguments)
+            return self.repository.run(*_SEPARATE_PARENTS, command, "-M", *arguments)
         except GitError:
             # A partial clone lacks the blobs by which git guesses at renames.
-            return self.repository.run(command, "-M100%", *arguments)
+            return self.repository.run(*_SEPARATE_PARENTS, command, "-M100%", *arguments)
 
     def _facts(self, changes: Iterable[FileChange]) -> dict[str, Facts]:
         facts: dict[str, Facts] = {}

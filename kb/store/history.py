@@ -1,9 +1,10 @@
 """A memory's versions: those in git, those preserved in local state, and the file as it is now."""
 
-import os
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
+
+from msgspec import structs
 
 from kb.errors import InvalidInputError
 from kb.model.memory import ChangeReason, Memory, Revision, new_id
@@ -20,22 +21,28 @@ def revisions(namespace: Namespace, id: str, entry: Entry | None) -> list[Revisi
     line = line_of(lineage, entry) if entry else lineage.lines[lineage.by_id[id]] if id in lineage.by_id else []
     found = committed(namespace, lineage, line, id)
 
-    in_git = {revision.text for revision in found}
+    in_git = {revision.text: revision for revision in found if not revision.deleted}
+    last_committed = found[-1] if found and not found[-1].deleted else None
     names = {id, *(path_id(namespace.name, step.path) for step in line if not step.facts.id)}
-    for draft in (draft for name in sorted(names) for draft in namespace.drafts.of(name)):
-        if draft.root not in (None, str(namespace.root)) and os.path.isdir(str(draft.root)):
-            continue  # It belongs to another worktree, for as long as that exists.
+    drafts = [draft for name in sorted(names) for draft in namespace.drafts.of(name)]
+    ceiling = len(found)
+    for draft in sorted((d for d in drafts if d.is_seen_from(namespace.root)), key=lambda d: d.time, reverse=True):
         revision = _revision(namespace, id, draft.path, draft.data, draft.time)
         revision.deleted = draft.deleted
-        if draft.deleted or revision.text not in in_git:
-            found.insert(sum(earlier.date <= revision.date for earlier in found), revision)
+        place = min(ceiling, sum(earlier.date <= revision.date for earlier in found))
+        if not draft.deleted and (held := in_git.get(revision.text)):
+            # Git rounds a commit's time down, which could put it before the drafts that led to it.
+            ceiling = min(place, found.index(held)) if held.date.timestamp() > draft.time - 1 else place
+        elif not (found[place:] and _state(found[place]) == _state(revision)):
+            found.insert(ceiling := place, revision)
 
     if entry:
         with suppress(OSError):
             data, status = read_file(namespace.root / entry.path)
             current = _revision(namespace, id, entry.path, data or b"", status.st_mtime)
-            last = found[-1] if found else None
-            if not last or last.deleted or (last.text, last.memory.path) != (current.text, entry.path):
+            if last_committed and _state(last_committed) == _state(current):  # A draft was thrown away.
+                current.commit, current.author = last_committed.commit, last_committed.author
+            if not found or _state(found[-1]) != _state(current):
                 found.append(current)
     elif found and not found[-1].deleted:
         last = found[-1]
@@ -77,12 +84,43 @@ def last_at(namespace: Namespace, path: str) -> Revision | None:
 def forgotten(namespace: Namespace) -> dict[str, str]:
     """The id and last path of each memory that once existed here and no longer does."""
     lineage = namespace.lineage
-    paths = {draft.id: draft.path for draft in namespace.drafts.latest()}
+    paths = {draft.id: draft.path for draft in namespace.drafts.latest(namespace.root)}
     for id, number in list(lineage.by_id.items()):
         last = lineage.lines[number][-1]
         if id == (last.facts.id or path_id(namespace.name, last.path)):
             paths[id] = last.path
     return {id: path for id, path in paths.items() if id not in namespace.catalog.by_id}
+
+
+def restorable(namespace: Namespace, limit: int) -> list[Revision]:
+    """The newest versions that the folder lacks: of forgotten memories, and uncommitted ones that were thrown away."""
+    lineage, gone = namespace.lineage, forgotten(namespace)
+    last_steps = {id: lineage.lines[lineage.by_id[id]][-1] for id in gone if id in lineage.by_id}
+    times = {id: lineage.commits[step.commit].time for id, step in last_steps.items()}
+    for draft in namespace.drafts.latest(namespace.root):
+        entries = namespace.catalog.by_id.get(draft.id, ())
+        held = {blob for e in entries for blob in (e.version, *(step.blob for step in line_of(lineage, e)))}
+        if blob_hash(draft.data) not in held:
+            times[draft.id] = max(draft.time, times.get(draft.id, 0))
+    found: list[Revision] = []
+    for id in sorted(times, key=times.__getitem__, reverse=True):
+        entry = next(iter(namespace.catalog.by_id.get(id, ())), None)
+        versions = [revision for revision in revisions(namespace, id, entry) if not revision.deleted]
+        if not entry:
+            found += [structs.replace(last, date=datetime.fromtimestamp(times[id], UTC)) for last in versions[-1:]]
+        elif (
+            len(versions) > 2
+            and not versions[-2].commit
+            and versions[-1].commit in {r.commit for r in versions[:-2] if r.commit}
+        ):
+            found.append(versions[-2])
+        if len(found) >= limit:
+            break
+    return found
+
+
+def _state(revision: Revision) -> tuple[str, str | None, bool]:
+    return revision.text, revision.memory.path, revision.deleted
 
 
 def _revision(namespace: Namespace, id: str, path: str, data: bytes, seconds: float) -> Revision:

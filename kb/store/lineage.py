@@ -46,30 +46,40 @@ class FileChange(NamedTuple):
     blob: str
     old_path: str
     old_blob: str
+    in_merge: bool = False
+    """Then it is the difference from one of the parents."""
 
 
-LOG_OPTIONS = (
+_OPTIONS = (
     # A line end is the one separator that neither a name nor an unfolded trailer can hold.
-    "--format=%m%H%n%at%n"
+    "--format=%m%H %P%n%at%n"
     + "".join(f"%(trailers:key={key},valueonly,unfold,separator=%x2C)%n" for key in (REASON_TRAILER, TIME_TRAILER))
     + "%aN",
-    *("--raw", "-z", "-c", "--root", "--no-abbrev", "--date-order", "--reverse", "--left-right"),
+    *("--raw", "-z", "--root", "--no-abbrev", "--date-order", "--reverse", "--left-right"),
     *("--no-show-signature", "--no-follow", "--no-color", "--no-ext-diff", "--no-textconv", "--encoding=UTF-8"),
 )
+LOG_OPTIONS = (*_OPTIONS, "-c")
+LINEAGE_OPTIONS = (*_OPTIONS, "-m", "--full-history")
+"""Git's default hides a merge that takes one side whole, and the other side's commits with it."""
 
 
 def parse_log(output: bytes, prefix: str) -> list[tuple[Commit | None, list[FileChange]]]:
     """Paths lose the prefix. The commit is None where it is only on the left of `old...new`."""
     log: list[tuple[Commit | None, list[FileChange]]] = []
     tokens = iter(os.fsdecode(output).split("\0"))
+    last, parents = "", []
     for token in tokens:
         if (token := token.lstrip("\n")).startswith(("<", ">")):
-            name, seconds, reason, exact, author = token.encode(errors="replace").decode().split("\n", 4)
+            names, seconds, reason, exact, author = token.encode(errors="replace").decode().split("\n", 4)
+            name, *parents = names.split()
+            if name == last:  # A merge is listed once for each parent.
+                continue
+            last = name
             time = _exact_time(float(seconds or 0), exact)
             commit = Commit(name[1:], time, sys.intern(author), sys.intern(reason.split(",")[-1].strip()))
             log.append((None if name[0] == "<" else commit, []))
         elif token.startswith(":"):
-            log[-1][1].append(_change(token, tokens, prefix))
+            log[-1][1].append(_change(token, tokens, prefix)._replace(in_merge=len(parents) > 1))
     return log
 
 
@@ -137,6 +147,25 @@ class Lineage(Struct):
         lines = self.lines[: self.befores[-count].lines if count else None]
         lines = [[step for step in line if step.commit < kept] for line in lines]
         return Lineage(self.head, self.shallow, self.commits[:kept], lines, at_path, by_id, befores)
+
+    def news(self, changes: list[FileChange]) -> list[FileChange]:
+        """Of a merge's differences from its parents, those that the lines do not show yet."""
+        found: dict[str, FileChange] = {}
+        for change in changes:
+            if not change.in_merge:
+                return changes
+            sides = [(change.path, None if change.status in "AR" else change.old_blob, change.status != "D")]
+            for path, in_parent, exists in sides + [(change.old_path, change.old_blob, False)] * (change.status == "R"):
+                line = self.lines[self.at_path[path]] if path in self.at_path else []
+                shown = line[-1].blob if line and line[-1].path == path and not line[-1].deleted else None
+                is_known = any(step.blob == change.blob for step in line)
+                if not exists and shown and shown == in_parent:
+                    found[path] = FileChange("D", path, change.blob, path, shown)
+                elif exists and shown != change.blob and (shown == in_parent or not is_known):
+                    # A version that is taken from one side is as old as it was there.
+                    source = change.blob if is_known else change.old_blob
+                    found.setdefault(path, FileChange("M", path, change.blob, path, source))
+        return list(found.values())
 
     def add(
         self, commit: Commit, changes: list[FileChange], facts: dict[str, Facts], bare_id: Callable[[str], str]

@@ -7,6 +7,7 @@ from filelock import FileLock, Timeout
 from kb.environment import COMMITTING
 from kb.errors import KbError
 from kb.store.git import caller_environment
+from kb.store.interruption import is_interrupted, stop_if_interrupted
 from kb.store.namespace import Namespace
 
 LOCK_SECONDS = 120
@@ -27,8 +28,9 @@ class WriteLock:
         try:
             namespace.state_folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             self._lock = FileLock(self._file, thread_local=False)
-            self._lock.acquire(LOCK_SECONDS, poll_interval=0.005)
+            self._lock.acquire(LOCK_SECONDS, poll_interval=0.005, cancel_check=is_interrupted)
         except Timeout:
+            stop_if_interrupted()
             holder = "a batch in another thread" if self._file in _holders else "another kb"
             raise KbError(f"{holder} has been writing to {namespace.root} for two minutes; try again") from None
         except OSError as error:

@@ -18,6 +18,9 @@ from kb.store.fields import FREE_TEXT, READERS, field_name, wikilinks
 MAX_FILE_BYTES = 5 * 1024 * 1024
 TOO_LARGE = "the file is larger than 5 MB, so it is not read"
 
+_FLATTENED = "a formatter has turned the header into text, so none of its keys is read; `kb restore` brings it back"
+_FORMER_HEADER = re.compile(r"\s*(?:_{3,}|\*{3}|\* \* \*|-{3,})\n\n((?:#.*\n+)*?(## )?[a-z][\w\\-]*:\s[^\0]*)")
+_FORMER_KEY = re.compile(r"(?<!\S)([a-z][\w\\]*):(?!\S)")
 _CONFLICT_START = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
 _CONFLICT_END = re.compile(r"^>{7}(?: |$)", re.MULTILINE)
 
@@ -78,7 +81,9 @@ def parse(data: bytes, path: str) -> Parsed:
     parsed.text = normalise(raw)
     header, body = headers.split_file(parsed.text)
     if header is None:
-        if headers.is_unclosed(body):
+        if _is_flattened(body):
+            parsed.report(1, "flattened-header", _FLATTENED)
+        elif headers.is_unclosed(body):
             parsed.report(1, "bad-header", "the header has no closing ---, so it is read as text")
     elif len(header.encode()) > headers.MAX_HEADER_BYTES:
         return parsed.refuse(1, "too-large", "the header is larger than 64 KB, so the file is not read")
@@ -98,6 +103,14 @@ def parse(data: bytes, path: str) -> Parsed:
             parsed.problems.clear()
             parsed.refuse(_line_at(prose, start.start()), "conflict-markers", "a merge conflict is not resolved yet")
     return parsed
+
+
+def _is_flattened(text: str) -> bool:
+    """A Markdown formatter may make a rule of each `---`, or a heading of the lines above the second."""
+    if not (found := _FORMER_HEADER.match(text, 0, 2000)):
+        return False
+    known = {name for key in _FORMER_KEY.findall(found[1]) if (name := field_name(key.replace("\\", "")))}
+    return len(known) >= (1 if found[2] else 2)
 
 
 def key_lines(text: str) -> dict[str, int]:

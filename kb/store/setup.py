@@ -4,12 +4,20 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from kb.errors import KbError
+from kb.errors import Interrupted, KbError
+from kb.notices import notify
 from kb.store import commits
 from kb.store.commits import Receipt
 from kb.store.files import write_atomically
 from kb.store.git import GitError, Repository, run_git
+from kb.store.subjects import CONVENTIONAL, PLAIN, follows_convention, worded
 from kb.store.team import NEW_SETTINGS, SETTINGS_NAME
+
+_RECENT_SUBJECTS = ("log", "-30", "--no-merges", "--no-show-signature", "--format=%s")
+_SUBJECT_SETTING = f"""
+# This repository follows Conventional Commits, so kb's commits do too.
+commit_subject = "{CONVENTIONAL}"
+"""
 
 
 def start_folder(root: Path, commit: bool) -> Receipt | None:
@@ -22,13 +30,28 @@ def start_folder(root: Path, commit: bool) -> Receipt | None:
     if repository and repository.has("HEAD", path):
         remedy = "`git restore` brings it back, or `git sparse-checkout add` if the checkout is sparse"
         raise KbError(f"git has {path}, though the work tree lacks it; {remedy}")
+    is_conventional = bool(repository and follows_convention(_recent_subjects(repository)))
     try:
-        write_atomically(settings, NEW_SETTINGS.encode())
+        write_atomically(settings, (NEW_SETTINGS + _SUBJECT_SETTING * is_conventional).encode())
     except OSError as error:
         raise KbError(f"cannot create {settings}: {error.strerror}") from None
+    if is_conventional:
+        notify(f'the history follows Conventional Commits, so {SETTINGS_NAME} sets commit_subject = "{CONVENTIONAL}"')
     if not repository or not commit:
         return Receipt(note="committing is turned off" if repository else "the folder is not in a git repository")
-    return commits.commit(repository, [path], "Start a folder of memories")
+    message = worded(CONVENTIONAL if is_conventional else PLAIN, "Start a folder of memories")
+    outcome = commits.commit(repository, [path], message)
+    if outcome.interrupted:
+        state = "committed" if outcome.receipt.committed else "written, but not committed"
+        raise Interrupted(f"interrupted; {path} is {state}")
+    return outcome.receipt
+
+
+def _recent_subjects(repository: Repository) -> list[str]:
+    try:
+        return repository.text(*_RECENT_SUBJECTS).splitlines()
+    except GitError:
+        return []
 
 
 def start_personal_repository(root: Path) -> None:

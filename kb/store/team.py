@@ -10,6 +10,7 @@ import msgspec
 from kb.errors import InvalidInputError
 from kb.model.types import DomainSpec, TypeSpec, TypeTable, snake_case
 from kb.personal import read_toml
+from kb.store.subjects import PLAIN, check_template
 
 FORMAT = 1
 SETTINGS_NAME = "kb.toml"
@@ -32,11 +33,13 @@ class TeamSettings:
     domains: dict[str, DomainSpec] = field(default_factory=dict)
     ignored: tuple[str, ...] = ()
     """Keys that mean nothing here, such as a personal setting."""
+    commit_subject: str = PLAIN
 
 
 class _File(msgspec.Struct):
     format: int = FORMAT
     commit: bool = True
+    commit_subject: str = PLAIN
     domain: str | None = None
     types: dict[str, dict[str, Any]] = {}
     domains: dict[str, DomainSpec] = {}
@@ -50,12 +53,13 @@ def team_settings(folder: Path) -> TeamSettings:
     try:
         file = msgspec.convert(table, _File)
         types = TypeTable(_type_spec(name, values) for name, values in file.types.items())
+        commit_subject = check_template(file.commit_subject)
     except (msgspec.ValidationError, InvalidInputError) as error:
         raise InvalidInputError(f"{path}: {error}") from None
     if file.format != FORMAT:
         raise InvalidInputError(f"{path}: this kb reads format {FORMAT}, not {file.format}; upgrade kb")
     ignored = tuple(key for key in table if key not in _File.__struct_fields__)
-    return TeamSettings(file.commit, file.domain, types, file.domains, ignored)
+    return TeamSettings(file.commit, file.domain, types, file.domains, ignored, commit_subject)
 
 
 def _type_spec(spelling: str, values: dict[str, Any]) -> TypeSpec:

@@ -16,6 +16,7 @@ from kb.model.memory import Memory
 from kb.model.text import decode, encoding_of
 from kb.model.times import format_time
 from kb.store import header as headers
+from kb.store import layout
 from kb.store.fields import FREE_TEXT, READERS, field_name, wikilinks
 from kb.store.reader import Parsed, parse
 
@@ -41,7 +42,7 @@ def render(memory: Memory) -> bytes:
 
 
 def is_editable(parsed: Parsed) -> bool:
-    return parsed.usable and all(problem.code != "encoding" for problem in parsed.problems)
+    return parsed.usable and all(problem.code not in ("encoding", "flattened-header") for problem in parsed.problems)
 
 
 def rewrite(data: bytes, changes: Mapping[str, Any]) -> bytes:
@@ -132,6 +133,10 @@ def encode_like(model: bytes, text: str) -> bytes:
 
 def _set_keys(lines: list[str], keys: Mapping[str, Any]) -> None:
     found = headers.blocks(lines)
+    if not found:
+        lasting = {name: value for name, value in keys.items() if layout.is_lasting(name) and value is not _REMOVE}
+        lines[-1:-1] = layout.spaced([_dump(_styled({name: value})) for name, value in lasting.items()])
+        found, keys = headers.blocks(lines), {name: value for name, value in keys.items() if name not in lasting}
     first = found[0].start if found else len(lines) - 1
     margin = lines[first][: len(lines[first]) - len(lines[first].lstrip())]
     edits: list[tuple[int, int, list[str]]] = []
@@ -144,12 +149,11 @@ def _set_keys(lines: list[str], keys: Mapping[str, Any]) -> None:
             key, start, end = own[-1]
             old = [line.removeprefix(margin).removesuffix("\r") for line in lines[start:end]]
             edits.append((start, end, _edited(old, key, value)))
-        elif name == "id" and found:
-            edits.append((first, first, _dump({name: _styled(value)})))
         else:
             added[name] = value
-    if added:
-        edits.append((len(lines) - 1, len(lines) - 1, _dump(_styled(added))))
+    places = layout.places(lines, added) | ({"id": first} if "id" in added else {})
+    for place in set(places.values()):
+        edits.append((place, place, _dump(_styled({name: added[name] for name in added if places[name] == place}))))
     for start, end, replacement in sorted(edits, reverse=True):
         lines[start:end] = [margin + line for line in replacement]
 

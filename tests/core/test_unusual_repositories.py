@@ -116,10 +116,10 @@ def test_a_sparse_checkout_keeps_the_teams_settings_and_takes_saves(project, one
 def test_a_formatting_hook_leaves_nothing_staged(project, base, one):
     hook = project.root / ".git" / "hooks" / "pre-commit"
     hook.parent.mkdir(exist_ok=True)
-    hook.write_text("#!/bin/sh\nsed -i s/v2/V2/ memories/a.md && git add memories/a.md\n")
+    hook.write_text("#!/bin/sh\nsed -i s/[*]v2[*]/_v2_/ memories/a.md && git add memories/a.md\n")
     hook.chmod(0o755)
-    base.evolve("a1", "v2", reason="decay")
-    assert (base.get("a1").content, project.git("status", "--porcelain")) == ("V2", "")
+    base.evolve("a1", "*v2*", reason="decay")
+    assert (base.get("a1").content, project.git("status", "--porcelain")) == ("_v2_", "")
 
 
 def test_history_sees_through_a_filter(project, base):

@@ -9,7 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from conftest import Project
+from conftest import Project, hook
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -39,13 +39,6 @@ Ship on Tuesdays.
 
 def commits(project):
     return int(project.git("rev-list", "--count", "HEAD"))
-
-
-def hook(project, script):
-    file = project.root / ".git" / "hooks" / "pre-commit"
-    file.parent.mkdir(exist_ok=True)
-    file.write_text(f"#!/bin/sh\n{script}\n")
-    file.chmod(0o755)
 
 
 def test_a_save_is_one_commit_of_its_own_file(project, base):
@@ -409,6 +402,7 @@ for number in itertools.count():
 @pytest.mark.parametrize("seed", range(5))
 def test_a_kill_during_a_write_leaves_the_old_file_or_the_new(project, base, seed):
     project.write("big.md", "---\nid: big\n---\nend")
+    project.commit()
     with subprocess.Popen([sys.executable, "-c", REWRITER, project.memories], stdout=subprocess.PIPE) as writer:
         first = writer.stdout.readline()
         time.sleep(random.Random(seed).uniform(0, 0.15))
