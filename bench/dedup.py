@@ -2,14 +2,14 @@
 
     python bench/dedup.py DATA_FOLDER
 
-The folder holds pairs/{paws,semantoneg,stsb}.jsonl, with the keys a, b and label. The rules were developed on the
-even rows, so the odd rows are shown apart. The set named team is data/memory-pairs.txt, which is model-labelled.
+The folder holds pairs/{paws,semantoneg,stsb}.jsonl, with the keys a, b and label. These are not memories, so only their
+pairs that must not merge are counted. The sets memory-pairs and memory-pairs-held-out are in data, and model-labelled.
 Then it times the check before a save and `kb dedup` on retrieval/conala, and a batch of near-identical saves.
 """
 
 import argparse
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -17,38 +17,34 @@ from pathlib import Path
 from harness import milliseconds, report, rows, run, scratch, spread, write_corpus
 
 from kb import KnowledgeBase
-from kb.curate.compare import NOMINATING_COSINE, Relation, compare
+from kb.curate.compare import Relation, compare
 from kb.model.memory import Memory
 from kb.models import load_models
 
 
-def share(relations: list[Relation], wanted: Relation) -> str:
-    return f"{relations.count(wanted) / len(relations):.1%}" if relations else "-"
-
-
-def team_pairs() -> Iterator[dict[str, str]]:
-    for section in Path(__file__).with_name("data").joinpath("memory-pairs.txt").read_text("utf-8").split("=== ")[1:]:
+def memory_pairs(name: str) -> Iterator[dict[str, str]]:
+    for section in Path(__file__).with_name("data").joinpath(f"{name}.txt").read_text("utf-8").split("=== ")[1:]:
         label, *lines = section.strip().splitlines()
         yield from (dict(zip("ab", line.split(" || "), strict=True), label=label) for line in lines)
 
 
 def report_pairs(folder: Path) -> None:
     encode = cache(load_models().encoder.encode_text)
+    sets = {name: list(memory_pairs(name)) for name in ("memory-pairs", "memory-pairs-held-out")}
+    for name in ("paws", "semantoneg", "stsb"):
+        sets[name] = [pair for pair in rows(folder / f"{name}.jsonl") if pair["label"] != "same"]
 
-    print("| Set | Label | Rows | Pairs | Merged | Merged, of those above .85 | Conflicts |\n" + "|---" * 7 + "|")
-    for name in ("team", "paws", "semantoneg", "stsb"):
-        groups: dict[tuple[str, str], list[tuple[Relation, float]]] = defaultdict(list)
-        for number, pair in enumerate(team_pairs() if name == "team" else rows(folder / f"{name}.jsonl")):
-            cosine = float(encode(pair["a"]) @ encode(pair["b"]))
-            relation = compare(Memory(content=pair["a"]), Memory(content=pair["b"]), cosine).relation
-            half = "all" if name == "team" else "odd" if number % 2 else "even"
-            groups[pair["label"], half].append((relation, cosine))
-        for (label, half), results in sorted(groups.items()):
-            every = [relation for relation, _ in results]
-            nominated = [relation for relation, cosine in results if cosine > NOMINATING_COSINE]
-            merged = [share(relations, Relation.DUPLICATE) for relations in (every, nominated)]
-            cells = [name, label, half, str(len(every)), *merged, share(every, Relation.CONFLICT)]
-            print(f"| {' | '.join(cells)} |")
+    print("| Set | Label | Pairs | Merged | Conflicts |\n" + "|---" * 5 + "|")
+    for name, pairs in sets.items():
+        counts: dict[str, Counter[Relation]] = defaultdict(Counter)
+        for pair in pairs:
+            one, other = (Memory(content=pair[side]) for side in "ab")
+            verdict = compare(one, other, cosine=1.0)
+            if verdict.relation is Relation.DUPLICATE:
+                verdict = compare(one, other, float(encode(one.content) @ encode(other.content)))
+            counts[pair["label"]][verdict.relation] += 1
+        for label, count in counts.items():
+            print(f"| {name} | {label} | {count.total()} | {count[Relation.DUPLICATE]} | {count[Relation.CONFLICT]} |")
 
 
 def report_times(retrieval_set: Path) -> None:

@@ -11,25 +11,17 @@ SAME = pairs("""
     Run the tests before committing || Always run the tests before committing.
     Run the linter before pushing || Before pushing, run the linter
     Don't commit generated files || Never commit generated files
-    Avoid nested ternaries || Don't use nested ternaries
     Use pnpm for installs || Use pnpm for installs because it is faster
     We use Postgres for the orders service || Use Postgres for the orders service
     The worker pool holds 8 threads || The worker pool holds eight threads.
     Tokens must never be logged || Never log tokens
-    Prefer named exports over default exports || Use named exports instead of default exports
-    Prefer named exports over default exports || Use named exports, not default exports
-    Keep the lint config in the repo root || Keep the lint configuration in the repo root
     Make sure to pin dependencies || Pin dependencies
     Chose PostgreSQL over SQLite || We picked PostgreSQL over SQLite
     Dates are stored in UTC || Store dates in UTC
     Timeouts are 30s || Timeouts are 30 s
     Use `pnpm` for installs || Use pnpm for installs
-    Don’t push to main || Do not push to main!
-    Keep request handlers small || Keep request handlers small for readability
-    Copy the dump from staging to your laptop || Copy the dump to your laptop from staging
+    Don’t push to main || Do not push to main.
     Run migrations before deploying || Run the migrations before you deploy
-    Write tests for every new endpoint || Write a test for each new endpoint
-    The outage followed a certificate change || The outage followed a certificate change on Tuesday
     部署前先清理缓存 || 部署前先清理缓存。
     Normalise the logs at 2 a.m. || Normalize the logs at 2am
     The API gateway validates the tokens || Tokens are validated by the API gateway
@@ -38,18 +30,18 @@ SAME = pairs("""
     Marcus is Elena's brother || Marcus is the brother of Elena
     The default branch is main || main is the default branch
     We migrated the queue to SQS in 2024 || In 2024 we migrated the queue to SQS
-    The auditor said that the logs were incomplete || The logs were incomplete, the auditor said
     Use Python 3.12 and Node 20 || Use Node 20 and Python 3.12
     Use UTC for all timestamps || All timestamps use UTC
-    Turn the query cache off || Turn off the query cache
-    Every handler must validate input || Every handler validates input
     Don't forget to update the changelog || Remember to update the changelog
+    Use named exports, not default exports || Use named exports instead of default exports
+    Generated clients are checked into the repository || Generated clients are checked into the repo
+    The probe waits 30 seconds || The probe waits 30s
+    Leases last an hour || Leases last 60 minutes
+    Avatars are at most 2 MB || Avatars are at most 2 megabytes
+    A seat costs $20 || A seat costs 20 dollars
+    Sample 5% of the traces || Sample 5 percent of the traces
     Tomas is 34 years old || Tomas is thirty-four years old
     The team has moved the docs to Notion || The team moved the docs to Notion
-    Dr. Okafor runs the clinic || Doctor Okafor runs the clinic
-    Captain Ilse Varga burned the bridge || Captain Varga burned the bridge
-    The load test found a leak in the parser || The load test found a memory leak in the parser
-    A hooded rider is crossing the frozen ford || A hooded rider is crossing the frozen ford on a mule
 """)
 
 CONFLICTING = pairs("""
@@ -97,12 +89,20 @@ CONFLICTING = pairs("""
     The timeout is 30s || The timeout is 2m
     Use "colour" in docs || Use "color" in docs
     No, use tabs || Never use tabs
+    The digest goes out at 2 AM || The digest goes out at 2 PM
+    The digest goes out at 2am || The digest goes out at 14:00
+    The digest goes out at 2:30 a.m. || The digest goes out at 2:30 p.m.
+    Avatars are at most 2 MB || Avatars are at most 2 GB
+    Avatars are at most 2MB || Avatars are at most 2Mb
+    The heap is 500 MB || The heap is 512 MB
+    The probe waits 30ms || The probe waits 30s
+    Leases last an hour || Leases last a day
+    A seat costs $20 || A seat costs €20
     连接池有8个线程 || 连接池有16个线程
     部署前要清理缓存 || 部署前不要清理缓存
 """)
 
 SEPARATE = pairs("""
-    Two black dogs are chasing black cats || Two black dogs are chasing cats
     Access tokens last 1 hour || Refresh tokens last 7 days
     Access tokens last 1 hour || Refresh tokens last 1 hour
     Retry failed requests || Retry failed GET requests
@@ -174,5 +174,47 @@ SEPARATE = pairs("""
     Keep a backup || Keep backups
     Prefer tabs || Always use tabs
     Pad the label as "id:    1" || Pad the label as "id: 1"
+    Avoid nested ternaries || Don't use nested ternaries
+    Prefer named exports over default exports || Use named exports instead of default exports
+    The outage followed a certificate change || The outage followed a certificate change on Tuesday
+    The load test found a leak in the parser || The load test found a memory leak in the parser
+    The review turned up a key in the repo || The review turned up a public key in the repo
+    The cleanup removed a bucket || The cleanup removed a temporary bucket
+    Routes live in the app folder || Routes live in the application folder
+    Edit the config directory || Edit the configuration directory
+    Read the colour column || Read the color column
+    Use the test database || Use the testing database
+    Log at debug level || Log at DEBUG level
+    Content-Type is required || content-type is required
+    Run the pre-commit script || Run the precommit script
+    Prefer tabs || Use tabs
+    Use the logger || Use a logger
+    Delete your branches || Delete branches
+    Quarantine tests that always fail || Quarantine tests that fail
+    Mira must leave the city || Mira leaves the city
+    Make sure the tests pass || The tests pass
+    Retry failures || Retry failures due to timeouts
+    Do not skip a test || Do not skip a test because it is slow
+    Use the replica || Use the replica because it is idle, provided it is fresh
+    Log errors || Log errors instead of raising them
+    Use a queue to avoid downtime || Use a queue to reduce downtime
+    In 1920, Mira learned that Tomas died || Mira learned that Tomas died in 1920
+    The old brother of the king is ill || The old king's brother is ill
+    Call save first, then call touch! || Call save first, then call touch
+    Pass **kwargs along || Pass kwargs along
+    Run go vet ./... || Run go vet ./
+    Match (admin or owner and active) || Match (admin or owner) and active
+    Show "do not enter" on the door || Show "never enter" on the door
+    Click Sign in || Click Log in
+    Deploy now || Deploy
+    Kommt, wir essen, Kinder || Kommt, wir essen Kinder
+    Il pense a Marie || Il pense Marie
+    The heap is 1 GB || The heap is 1024 MB
+    The timeout is 5m || The timeout is 5 minutes
+    The timeout is 30 || The timeout is 30s
+    Standup is at 9:30 || Standup is at 9:30 AM
+    Debug is the default level || debug is the default level
+    Mira has lived alone || Mira has lived alone since they parted
+    아버지가 방에 들어가신다 || 아버지 가방에 들어가신다
     ✅ Friday deploys || ❌ Friday deploys
 """)

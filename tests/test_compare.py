@@ -1,8 +1,9 @@
 import random
+from itertools import product
 from pathlib import Path
 
 import pytest
-from dedup_pairs import CONFLICTING, SAME, SEPARATE
+from dedup_pairs import CONFLICTING, SAME, SEPARATE, pairs
 
 from kb.curate.compare import Relation, compare
 from kb.curate.overlap import may_relate
@@ -21,23 +22,64 @@ def judge(old, new, both=None, **new_fields):
     ("relation", "one", "other"),
     [
         (relation, *pair)
-        for relation, pairs in (("duplicate", SAME), ("conflict", CONFLICTING), ("distinct", SEPARATE))
-        for pair in pairs
+        for relation, rows in (("duplicate", SAME), ("conflict", CONFLICTING), ("distinct", SEPARATE))
+        for pair in rows
     ],
 )
 def test_a_pair_is_judged_alike_in_either_order(relation, one, other):
     assert (judge(one, other).relation, judge(other, one).relation) == (relation, relation)
 
 
+def benchmark_pairs(name):
+    sections = (Path(__file__).parents[1] / "bench/data" / name).read_text("utf-8").split("=== ")[1:]
+    return {label: pairs(rows) for label, rows in (section.split("\n", 1) for section in sections)}
+
+
 @pytest.mark.parametrize("type", ["fact", "invariant"])
 def test_no_look_alike_of_the_benchmark_merges_however_close_its_vectors(type):
-    text = (Path(__file__).parents[1] / "bench/data/memory-pairs.txt").read_text("utf-8")
-    pairs = [line.split(" || ") for line in text.split("=== different\n")[1].splitlines()]
-    pairs.append(["Write colour, not color", "Write color, not colour"])
-    assert len(pairs) > 75
-    for pair in pairs:
+    sets = [benchmark_pairs(name) for name in ("memory-pairs.txt", "memory-pairs-held-out.txt")]
+    unlike = [pair for sections in sets for label, rows in sections.items() if label != "same" for pair in rows]
+    assert len(unlike) > 150
+    for pair in [*unlike, ("Write colour, not color", "Write color, not colour")]:
         one, other = (Memory(content=text, type=type) for text in pair)
         assert Relation.DUPLICATE not in (compare(one, other, 1).relation, compare(other, one, 1).relation), pair
+
+
+def test_most_restatements_of_the_benchmark_merge():
+    restatements = benchmark_pairs("memory-pairs.txt")["same"]
+    assert sum(judge(*pair).relation is Relation.DUPLICATE for pair in restatements) >= 0.7 * len(restatements)
+
+
+@pytest.mark.parametrize(
+    ("softer", "firmer"),
+    [("Commits should be signed", "Sign commits"), ("Do not log tokens", "Never log tokens"), SAME[0][::-1]],
+)
+def test_the_firmer_wording_is_the_one_to_keep(softer, firmer):
+    assert judge(softer, firmer).new_is_more_precise
+    assert not judge(firmer, softer).new_is_more_precise
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("90 minutes", "1h30m", "1.5 hours", "5,400 SEC", "ninety mins"),
+        ("half an hour", "30m", "30 min"),
+        ("2 weeks", "14 days", "14d"),
+        ("2 PM", "2pm", "14:00", "2:00 p.m.", "2 o'clock"),
+        ("noon", "12 PM"),
+        ("2 GB", "2048MB", "2 gigabytes", "2Gi"),
+        ("10k", "10,000", "ten thousand"),
+        ("-5°C", "-5 °C"),
+    ],
+)
+def test_one_quantity_in_two_spellings_is_no_conflict_and_another_quantity_is(spellings):
+    for one, other in product(spellings, [*spellings, "7 ms"]):
+        verdict = compare(Memory(content=f"The limit is {one}"), Memory(content=f"The limit is {other}"), 1)
+        assert (verdict.relation is Relation.CONFLICT) == (other not in spellings), (one, other)
+
+
+def test_the_nesting_of_a_list_keeps_texts_apart():
+    assert judge("- Lint\n- Build\n- Sign", "- Lint\n- Build\n  - Sign").relation is Relation.DISTINCT
 
 
 def test_the_cheap_test_before_comparing_passes_duplicates_and_conflicts_only():
@@ -129,9 +171,9 @@ def test_no_rule_merges_with_itself_plus_a_word_of_substance():
 def test_any_jumble_of_words_gets_a_verdict():
     rng = random.Random(5)
     vocabulary = "use not over because to avoid is must be used 8 `x` ``` if A for don't 's"
-    vocabulary += " a the of by was and Bob said on has running"
+    vocabulary += " a the of by was and Bob said on has running we all between please am 2h 1:30 $3"
     pieces = [*vocabulary.split(), *",.;-'\"(?不<\n\t"]
-    for _ in range(3000):
+    for _ in range(6000):
         words = rng.choices(pieces, k=rng.randint(0, 7))
         other = [rng.choice(pieces) if rng.random() < 0.3 else word for word in words]
         assert compare(Memory(content=" ".join(words)), Memory(content=" ".join(other)), 0.9).reason

@@ -51,6 +51,16 @@ def test_a_denial_is_remembered_and_its_quotation_erased(tmp_path):
         store.decide(proposal, State.APPROVED)
 
 
+def test_gists_of_another_edition_are_worked_out_afresh_and_only_once(tmp_path):
+    store = ProposalStore(tmp_path)
+    denied, _ = store.add([entry("Use tabs"), entry("~ later")])
+    store.decide(denied, State.DENIED)
+    for edition in ("e2", "e1"):
+        store.renew_gists(edition, lambda proposal, edition=edition: f"{edition} {proposal.content.lower()}")
+        store.renew_gists(edition, lambda proposal: "wrong")
+        assert [store.states(f"{edition} {text}") for text in ("use tabs", "~ later")] == [{"denied"}, {"pending"}]
+
+
 def test_only_an_id_or_a_unique_prefix_names_a_proposal(tmp_path):
     store = ProposalStore(tmp_path)
     store.add([entry("one", id="abc1"), entry("two", id="abd2")])

@@ -106,7 +106,7 @@ class Proposing(Curating):
         proposal = self._checked_proposal(proposal, old.namespace_id if old else scope)
         if old and not retire and not _changes(old, proposal.memory):
             raise InvalidInputError(f"this would change nothing in {old.id}")
-        store, gist = self._proposals(), _gist(proposal)
+        store, gist = self._proposals_by_gist(), _gist(proposal)
         added = store.add([(proposal, gist)], unless=(State.PENDING, State.DENIED))
         if not added:
             denied = State.DENIED in store.states(gist)
@@ -126,7 +126,7 @@ class Proposing(Curating):
             is_stored = self._copies(memory, self._filter(retired=True))
             if prepared.target or not (is_stored or ids_of(self._matches(memory, similar=False), DUPLICATE)):
                 fresh.append((prepared, _gist(prepared)))
-        return self._proposals().add(fresh) if fresh else []
+        return self._proposals_by_gist().add(fresh) if fresh else []
 
     @operation
     def pending(self, id: str | None = None, *, compare: bool = True) -> list[Pending]:
@@ -198,6 +198,13 @@ class Proposing(Curating):
     def _proposals(self) -> ProposalStore:
         return ProposalStore(self._home.state_folder)
 
+    def _proposals_by_gist(self) -> ProposalStore:
+        from kb.curate.gist import edition
+
+        store = self._proposals()
+        store.renew_gists(edition(), _gist)
+        return store
+
     def _checked_proposal(self, proposal: Proposal, scope: str | None) -> Proposal:
         """Checked as a save is, so that what waits can be approved, and no secret waits."""
         from kb.curate.secrets import refuse_secrets
@@ -250,10 +257,11 @@ def _changes(old: Memory, proposed: Memory) -> dict[str, Any]:
 
 
 def _gist(proposal: Proposal) -> str:
-    from kb.curate.compare import gist
+    from kb.curate.gist import edition, gist
 
+    text = f"{edition()} {gist(proposal.content)}"
     if not proposal.target:
-        return " ".join([gist(proposal.content), *sorted(proposal.memory.paths), *words(proposal.memory.title or "")])
+        return " ".join([text, *sorted(proposal.memory.paths), *words(proposal.memory.title or "")])
     is_header_only = proposal.action is Action.CHANGE and proposal.content == proposal.target_content
     header = [getattr(proposal.memory, name) for name in ("type", "tags", *_CHANGEABLE) if is_header_only]
-    return f"{proposal.action} {proposal.target} {gist(proposal.content)} {list(strings_in(header))}"
+    return f"{text} {proposal.action} {proposal.target} {list(strings_in(header))}"

@@ -4,15 +4,13 @@ The cosine of two texts says only that they share a subject: "always" and "never
 the words decide. A wrong merge loses knowledge, so in doubt both are kept.
 """
 
-import hashlib
 import re
 import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
 
 from kb.curate.conflict import disagreement
-from kb.curate.lexicon import Kind, keys, without
-from kb.curate.sameness import detail, difference
+from kb.curate.sameness import difference, says_more
 from kb.curate.statement import read
 from kb.curate.subjects import describe_separate_subjects, subjects_differ
 from kb.model.locality import stated_project
@@ -23,6 +21,7 @@ NOMINATING_COSINE = 0.85
 LONGEST_COMPARED = 2_000
 """Longer texts are duplicates only when they are equal, and are not searched for conflicts."""
 
+_OUTLINE = re.compile(r"^([ \t]*+)(?:[-*]|(#++)) ", re.MULTILINE)
 _VERBATIM_TYPES = frozenset({MemoryType.EPISODIC, MemoryType.CODE})
 
 
@@ -54,23 +53,17 @@ def compare(old: Memory, new: Memory, cosine: float) -> Verdict:
     before, after = read(old.content), read(new.content)
     if _may_meet(old, new) and (found := disagreement(before, after)):
         return Verdict(Relation.CONFLICT, found)
+    if _OUTLINE.findall(old.content) != _OUTLINE.findall(new.content) and len(before) > 1:
+        obstacle = obstacle or "their lists or headings differ"
     obstacle = obstacle or difference(before, after, strict=old.type in RULE_TYPES)
     if obstacle or cosine <= NOMINATING_COSINE:
         return Verdict(Relation.DISTINCT, obstacle or "not close enough to merge")
-    return Verdict(Relation.DUPLICATE, "the same thing in other words", detail(after) > detail(before))
+    return Verdict(Relation.DUPLICATE, "the same thing in other words", says_more(after, before))
 
 
 def verbatim(text: str) -> str:
     """The text without the differences that editors make."""
     return "\n".join(map(str.rstrip, unicodedata.normalize("NFC", text).splitlines())).strip("\n")
-
-
-def gist(text: str) -> str:
-    """A digest that case, punctuation, filler words and common synonyms leave unchanged."""
-    statements = read(text) if len(text) <= LONGEST_COMPARED else []
-    parts = [part for statement in statements for part in (statement.claim, statement.rejected, statement.reason)]
-    words = [keys(without(Kind.FORCE, part)) for part in parts]
-    return hashlib.sha256(ascii(words if any(words) else verbatim(text)).encode()).hexdigest()[:32]
 
 
 def _header_difference(old: Memory, new: Memory) -> str | None:

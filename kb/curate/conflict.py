@@ -6,6 +6,7 @@ from itertools import pairwise, product
 from kb.curate import vocabulary
 from kb.curate.alignment import Edit, edits, quote, unshared
 from kb.curate.lexicon import Kind, Word, keys, topic, without
+from kb.curate.quantities import has_unit, may_be_equal
 from kb.curate.statement import Statement
 from kb.curate.tokenising import plain_word
 
@@ -17,7 +18,7 @@ def _keys_of(words: Iterable[str]) -> frozenset[str]:
 _MOST_STATEMENTS = 6
 _OPPOSITES = frozenset(map(_keys_of, vocabulary.OPPOSITES))
 _ALTERNATIVES = list(map(_keys_of, vocabulary.ALTERNATIVES))
-_UNITS = _keys_of(vocabulary.UNITS)
+_UNITS = _keys_of(vocabulary.PERIODS)
 _LABELS = _keys_of(vocabulary.LABELS)
 _MEANS = _keys_of(vocabulary.MEANS)
 _MEASURING = _keys_of(vocabulary.MEASURING)
@@ -73,7 +74,13 @@ def _clash(old: Statement, new: Statement) -> str | None:
         return "the same words in another order" if _is_reversal(one, other) else None
     if _is_too_far(one, other):
         return None
-    return _changed_value(old, one, other, edits(one, other)) or _reworded_value(old, new)
+    changes = [edit for edit in edits(one, other) if not _is_respelled_quantity(edit)]
+    return _changed_value(old, one, other, changes) or _reworded_value(old, new)
+
+
+def _is_respelled_quantity(edit: Edit) -> bool:
+    old, new = ([word for word in side if word.kind is Kind.NUMBER] for side in (edit.old, edit.new))
+    return 0 < len(old) == len(new) and all(map(may_be_equal, old, new)) and _is_quantity(edit)
 
 
 def _is_too_far(one: list[Word], other: list[Word]) -> bool:
@@ -139,7 +146,8 @@ def _is_value(edit: Edit, statement: Statement, words: list[Word]) -> bool:
     before = words[: edit.position]
     after = words[edit.position + len(edit.old) :]
     if _is_quantity(edit):
-        is_label = edit.old[0].kind is Kind.NUMBER and (not before or before[-1].key in _LABELS)
+        is_bare = edit.old[0].kind is Kind.NUMBER and not has_unit(edit.old[0])
+        is_label = is_bare and (not before or before[-1].key in _LABELS)
         return not (is_label and after)
     if max(len(edit.old), len(edit.new)) > _LONGEST_VALUE:
         return False
@@ -166,7 +174,8 @@ def _is_value(edit: Edit, statement: Statement, words: list[Word]) -> bool:
 
 def _is_measure(edit: Edit, words: list[Word]) -> bool:
     """As in "retry 3 times", but not in "worker 3 listens", where the number says which worker is meant."""
-    return not _COUNTED.isdisjoint(keys(words[edit.position : edit.position + len(edit.old) + 1]))
+    near = words[edit.position : edit.position + len(edit.old) + 1]
+    return any(has_unit(word) or word.key in _COUNTED for word in near)
 
 
 def _follows_choosing(before: list[Word]) -> bool:
@@ -178,7 +187,7 @@ def _names_a_choice(edit: Edit, before: list[Word]) -> bool:
     if not before:
         return False
     leading = {*edit.old[0].lead, *before[-1].lead[-1:] * (not edit.old[0].lead), before[-1].stem}
-    if _follows_choosing(before) or leading & {"is", "are", "be", "am", "=", ","}:
+    if _follows_choosing(before) or leading & {"is", "are", "be", "am", "=", ",", ":"}:
         return not edit.old[0].text.endswith("ing")
     is_linked = before[-1].kind is Kind.PREPOSITION
     return "use" not in keys(before) and not _MEANS.isdisjoint(keys(before if is_linked else before[-1:]))

@@ -10,6 +10,7 @@ from kb.curate import vocabulary
 _BASE_FORMS = {form: forms[0] for forms in vocabulary.IRREGULAR for form in forms}
 _BRITISH = re.compile(
     r"(?<=...i)s(?=(?:e[dsr]?|ing|ations?)$)|(?<=...o)u(?=r(?:s|ed|ing|ite|able)?$)|(?<=log)ue(?=s?$)"
+    r"|(?<=...el)l(?=ed$|ing$)"
 )
 _VOWELS = frozenset("aeiouy")
 _SHORT_VERB = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")
@@ -25,13 +26,13 @@ class Kind(IntEnum):
     NEGATION = auto()
     LIMIT = auto()
     PREPOSITION = auto()
-    BRACKET = auto()
     FORCE = auto()
     FILLER = auto()
     PAUSE = auto()
+    """Punctuation."""
 
 
-_WEAK = frozenset((Kind.PREPOSITION, Kind.BRACKET, Kind.FORCE, Kind.NEGATION))
+_WEAK = frozenset((Kind.PREPOSITION, Kind.FORCE, Kind.NEGATION))
 _IDLE = frozenset(("use", "and", "each", "all", "any"))
 
 
@@ -43,7 +44,11 @@ class Word(Struct, frozen=True, gc=False):
     """Equal for synonyms."""
     is_past: bool = False
     lead: tuple[str, ...] = ()
-    """The filler, commas and emphasis just before it, such as ("of", "the")."""
+    """The filler and punctuation just before it, such as ("of", "the")."""
+    opens: bool = False
+    """Whether it starts a sentence, which explains a capital."""
+    is_verb: bool = False
+    """Set only where the grammar leaves no doubt."""
 
 
 def literal(text: str, kind: Kind, key: str | None = None) -> Word:
@@ -64,13 +69,15 @@ def topic(words: list[Word]) -> set[str]:
     return {word.key for word in words if word.kind not in _WEAK} - _IDLE
 
 
-def english(text: str, root: str, kind: Kind) -> Word:
+def english(text: str, root: str, kind: Kind, opens: bool) -> Word:
     lower = text.lower()
-    irregular = _BASE_FORMS.get(lower, lower) != lower and not lower.endswith(("s", "ing", "men", "ren"))
+    irregular = _BASE_FORMS.get(lower, lower) != lower and not lower.endswith(("s", "ing"))
     is_past = irregular or lower in ("was", "were", "had") or (lower.endswith("ed") and lower != root)
-    # A name has no synonym, but may be cut short: "Dr", "DB".
-    key = _SHORT_FORMS.get(root, root) if kind is Kind.NAME else _SYNONYMS.get(root, root)
-    return Word(text, root, kind, key, is_past)
+    return Word(text, root, kind, _SYNONYMS.get(root, root), is_past, opens=opens)
+
+
+def american(word: str) -> str:
+    return _BRITISH.sub(lambda found: "z" if found[0] == "s" else "", word)
 
 
 def stem(word: str) -> str:
@@ -78,7 +85,7 @@ def stem(word: str) -> str:
     word = _BASE_FORMS.get(word, word)
     if len(word) <= 3 or not word.isascii() or _VOWELS.isdisjoint(word[:-2]):
         return word
-    word = _BRITISH.sub(lambda found: "z" if found[0] == "s" else "", word)
+    word = american(word)
     if word.endswith(("ies", "ied")) and len(word) > 4:
         word = word[:-3] + "y"
     elif not word.endswith(("ss", "us", "is")):
@@ -101,10 +108,4 @@ KINDS = {
     for word in words
 }
 
-
-def _keys(groups: list[list[str]]) -> dict[str, str]:
-    return {word if word in KINDS else stem(word): stem(group[0]) for group in groups for word in group}
-
-
-_SHORT_FORMS = _keys(vocabulary.SHORT_FORMS)
-_SYNONYMS = _keys(vocabulary.SYNONYMS) | _SHORT_FORMS
+_SYNONYMS = {word if word in KINDS else stem(word): stem(group[0]) for group in vocabulary.SYNONYMS for word in group}

@@ -15,55 +15,51 @@ def _phrases(text: str) -> list[str]:
 
 FILLER = _words(
     """a an the is are be been being do does we our us you your it its that this these those there which who of 's
-    please also really actually simply basically very quite so currently now indeed itself themselves"""
+    also really actually simply basically very quite so currently now itself themselves"""
 )
-PREAMBLES = _words("remember ensure fyi btw and additionally furthermore moreover")
-"""Filler at the start of a sentence only."""
-HEADINGS = _words("note important rule tip reminder")
-"""Filler at the start of a sentence, before a colon or "that"."""
+"""Words that say nothing of the subject. They play no part in a conflict, but most keep two texts from merging."""
+HEADINGS = _words("note important reminder remember fyi")
+"""Idle at the start of a sentence, before a comma or a colon."""
 FORCE = _words("always must should shall")
 """Emphasis that a rule has whether or not it is spelled out."""
 NEGATIONS = _words(
-    "not no never avoid nor neither none nothing nobody nowhere nicht nie kein keine jamais nunca не 不 别 勿 没"
+    """not no never no-longer avoid nor neither none nothing nobody nowhere
+    nicht nie kein keine jamais nunca не 不 别 勿 没"""
 )
 PREPOSITIONS = _words(
-    "in on at for to from by with into onto as via through across along about around near inside within off up down out"
+    "in on at for to from by with into onto as via through across along about around near inside within using"
 )
-EXCHANGEABLE = (_words("in on at inside"), _words("with using"))
-"""Prepositions that writers exchange without meaning anything by it."""
-WHEREABOUTS = _words("in on at inside across along through")
-"""In a scene, these all say where it is."""
-COLORS = _words("red orange yellow green blue purple pink brown black white gray grey")
-PARTICLES = _words("on off up down out back")
 CONDITIONS = _words("if unless when whenever while until except excluding only but however although though otherwise")
 LIMITS = CONDITIONS | _words(
     """without where before after during since once then first last next or either all some any most many few several
     each every both other another more less fewer least over under above below between against per up down off out
     sometimes usually often rarely seldom hardly almost mostly partly maybe perhaps probably possibly optionally
-    temporarily initially formerly previously longer again yet can may might could would than too even just allegedly"""
+    temporarily initially formerly previously longer again yet can may might could would than too even just"""
 )
 """Words that state a condition, an exception, a quantity, an order or a doubt."""
-DEGREE = _words("deep deeply excessive excessively heavy heavily needless unnecessary extra much")
-"""Said of a thing that is being avoided, these describe its fault and do not narrow the rule."""
-CHOOSING = _words(
-    "prefer favor favour choose chose chosen choosing pick picked select selected adopt adopted use using"
+RESERVATIONS = CONDITIONS | _words(
+    ", ; : ( and where once before after during provided assuming now currently yet today this"
 )
-REASONS = _phrases(
-    """because, so that, due to, since it, since they, as it, as they, to keep, to ensure, to improve,
-    to simplify, for readability, for clarity, for consistency, for speed, for safety, for simplicity, for security,
-    for performance, for better, for faster, for easier"""
-)
-REJECTIONS = _phrases("instead of, rather than, to avoid, to reduce, to prevent, to minimize, to minimise")
+"""What shows that a reason does more than explain."""
+DEGREE = _words("deep excessive heavy needless unnecessary")
+"""Said of a thing that is to be reduced, these describe its fault."""
+PREFERRING = _words("prefer favor favour choose chose chosen choosing pick picked select selected adopt adopted")
+"""After these, "over" turns something down. In "use gRPC over TLS" it does not."""
+REASONS = _phrases("because, since it, since they")
+CONTRASTS = {
+    "instead of": "not",
+    "rather than": "not",
+    "to avoid": "without",
+    "to reduce": "less",
+    "to minimize": "less",
+    "to minimise": "less",
+}
+LEANINGS = frozenset((("use", "less"), ("use", "without"), ("prefer", "over"), ("prefer", "not")))
+"""A verb and a contrast that together advise one thing against another."""
+PREAMBLES = _phrases("please, make sure to, be sure to, remember to, do not forget to, it is important to")
 PHRASES = {
-    "make sure to": "ensure",
-    "make sure": "ensure",
-    "be sure to": "ensure",
-    "remember to": "remember",
-    "do not forget to": "remember",
-    "it is important to": "ensure",
     "you need to": "you must",
     "you have to": "you must",
-    "a few": "several",
     "no one": "nobody",
     "up to": "at most",
     "by hand": "manually",
@@ -73,76 +69,51 @@ PHRASES = {
     "every week": "weekly",
     "every month": "monthly",
     "every year": "yearly",
-    "known as": "called",
     "sign in": "log in",
     "sign out": "log out",
     "not always": "sometimes",
-    "no longer": "not",
+    "no longer": "no-longer",
+    "as long as": "if",
     "in order to": "to",
-    "of course": "indeed",
-    "in fact": "indeed",
     "decided to use": "chose",
-    "decided on": "chose",
     "went with": "chose",
     "opted for": "chose",
-    "settled on": "chose",
-    "make use of": "use",
     "prior to": "before",
-    "as well as": "and",
-    "a lot of": "many",
-    "lots of": "many",
-    "able to": "can",
     "per cent": "percent",
     "e mail": "email",
+    "back end": "backend",
+    "front end": "frontend",
+    "set up the": "setup the",
     "pull request": "PR",
     "pull requests": "PRs",
 }
-PHRASES |= {
-    f"{opening} ,": "fyi"
-    for opening in _phrases("in addition, by the way, for the record, as a reminder, to be clear, to repeat")
-}
-SYNONYMS = _groups(
-    """use prefer favor favour choose pick select adopt utilize utilise employ, not no never, every each,
-    was were, have has, may might, begin start, end finish, need require, big large huge, small little tiny,
-    fast quick rapid, quickly rapidly, buy purchase, show display, allow permit, forbid prohibit ban disallow,
-    run execute, create establish, store keep, try attempt, help assist, say state, fix repair, check verify,
-    about approximately roughly, near beside, toward towards, among amongst, while whilst, when whenever, via through,
-    directory folder dir, repository repo, configuration config, documentation doc, application app,
-    environment env, production prod, dependency dep, parameter param, argument arg, specification spec, maximum max,
-    photo photograph, phone telephone, bicycle bike, child kid,
-    person people, someone somebody, everyone everybody, enough sufficient, happen occur,
-    second sec, minute min, hour hr, millisecond ms, percent %, and &, gray grey, center centre, license licence,
-    defense defence, meter metre, theater theatre, analyze analyse, artifact artefact"""
+WEEKDAYS = _words("monday tuesday wednesday thursday friday saturday sunday")
+MONTHS = [[name, name[:3]] for name in _words("january february august september october november december")]
+"""With the abbreviations that are not also words."""
+EXCHANGEABLE = [
+    frozenset(group)
+    for group in MONTHS
+    + _groups("every each, via through, with using, need require, needs requires, chose picked, maximum max")
+]
+SHORT_FORMS = frozenset(map(frozenset, _groups("repository repo, documentation docs, configuration config")))
+SYNONYMS = MONTHS + _groups(
+    """use using prefer favor favour choose pick select adopt, not no never no-longer, every each, was were, have has,
+    may might, begin start, end finish, need require, big large, fast quick, allow permit, forbid prohibit ban disallow,
+    run execute, store keep, check verify, when whenever, via through, directory folder dir, repository repo,
+    configuration config, documentation doc, application app, environment env, production prod, database db,
+    kubernetes k8s, maximum max, and &, gray grey"""
 )
-SHORT_FORMS = _groups(
-    """database db, kubernetes k8s, doctor dr, professor prof, captain capt, versus vs, february feb, august aug,
-    september sep sept, october oct, november nov, december dec"""
-)
-"""The synonyms that hold for capitalised words too."""
-DOTTED = _words("Mr Mrs Ms Dr Prof Capt St Jan Feb Mar Apr Aug Sep Sept Oct Nov Dec vs approx")
-TITLES = _words("mr ms dr doctor prof professor capt captain sir president")
-"""Not "Mrs" or "Lady", which may name the wife of the person that the bare name means."""
-CALENDAR = _words(
-    """monday tuesday wednesday thursday friday saturday sunday
-    january february march april may june july august september october november december"""
-)
-UNREAL = _words(
-    """possible potential probable apparent suspect false fake mock dummy sham imaginary hypothetical theoretical
-    virtual former future partial half near dry test trial practice sample draft toy model dream vision simulation"""
-)
-"""Said of a thing, these leave open whether it is one: "a possible leak", "a mock outage"."""
-WORDING = _words("spell spelled spelt spelling word words term terms name named call called say abbreviate capitalize")
+"""Too close to contradict each other, though not close enough to merge."""
+DOTTED = _words("Mr Mrs Ms Dr St Jan Feb Mar Apr Aug Sep Sept Oct Nov Dec vs approx")
+"""The stop after these ends no sentence."""
+WORDING = _words("spell spelled spelt spelling word words term terms called say label abbreviate capitalize")
 """Words that show a statement to be about words."""
-UNCHANGING_VERBS = _words("run set reset put cut read split shut hit")
 IRREGULAR = _groups(
-    """begin began begun, break broke broken, bring brought, build built, buy bought, catch caught, child children,
-    choose chose chosen, come came, die died dies dying, draw drew drawn, drive drove driven, eat ate eaten,
-    fall fell fallen, find found, forbid forbade forbidden,
-    fly flew flown, freeze froze frozen, get got, give gave given, go went gone goes going,
-    grow grew grown, hide hid hidden, hold held, keep kept, know knew known, lead led, lie lying lies, lose lost,
-    make made, man men, meet met, pay paid, ride rode ridden, rise rose risen, run ran, say said, see saw seen,
-    sell sold, send sent, show shown, sit sat, speak spoke spoken, spend spent, stand stood, take took taken, tell told,
-    think thought, throw threw thrown, use used uses using, win won, woman women, write wrote written"""
+    """begin began begun, break broke broken, bring brought, build built, buy bought, catch caught, choose chose chosen,
+    find found, forbid forbade forbidden, freeze froze frozen, get got, give gave given, go went gone goes going,
+    hide hid hidden, hold held, keep kept, know knew known, lead led, lose lost, make made, pay paid, run ran, say said,
+    see saw seen, sell sold, send sent, show shown, take took taken, tell told, throw threw thrown, use used uses using,
+    write wrote written"""
 )
 NUMBERS = {
     word: str(value)
@@ -159,9 +130,7 @@ NUMBERS |= {
     for unit, digit in NUMBERS.items()
     if int(value) >= 20 and 0 < int(digit) < 10
 }
-UNITS = _words(
-    "millisecond second minute hour day week month year s m h d byte kb mb gb tb percent hundred thousand million"
-)
+PERIODS = _words("second minute hour day week month year")
 OPPOSITES = _groups(
     """before after, above below, over under, more less, more fewer, most least, first last, on off, up down,
     inside outside, with without, all some, minimum maximum, min max, early late, always sometimes, always rarely,
@@ -184,14 +153,8 @@ ALTERNATIVES = _groups(
     first second third, mother sister daughter wife aunt, father brother son husband uncle, past present future"""
 )
 """Sets of plain words of which a statement picks one."""
-OPENERS = _words("in on at for if unless when whenever while until before after during with without to because")
+OPENERS = _words("in on at for if unless when whenever while until before after during")
 """Words that start a clause which may stand before or after the main one."""
-GENERAL = (
-    CONDITIONS
-    | CHOOSING
-    | _words("we our i you team all any every each can may will need needed required allowed decided agreed")
-)
-"""Words that show a statement to be a rule or a decision, and not the report of one event."""
 LABELS = _words("step chapter phase stage part scene book act level tier issue ticket sprint section error status code")
 """A number after one of these says which thing is meant, and not how much of it there is."""
 MEANS = _words(

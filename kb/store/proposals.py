@@ -1,7 +1,7 @@
 """Proposals and the decisions on them: one SQLite file in local state, shared by any number of processes."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from enum import StrEnum
 from pathlib import Path
@@ -47,6 +47,14 @@ class ProposalStore:
             if added and _count(db) > MOST_PENDING:
                 raise InvalidInputError(f"at most {MOST_PENDING:,} proposals can wait; clear some with `kb review`")
         return added
+
+    def renew_gists(self, edition: str, gist: Callable[[Proposal], str]) -> None:
+        """Work out afresh each gist that does not start with this edition, so that a denial outlives an upgrade."""
+        query = "SELECT id, body FROM proposals WHERE gist < ?1 OR gist > ?1 || '~'"
+        with self._transaction() as db:
+            rows = db.execute(query, (edition,)).fetchall()
+            renewed = [(gist(msgspec.json.decode(body, type=Proposal)), id) for id, body in rows]
+            db.executemany("UPDATE proposals SET gist = ? WHERE id = ?", renewed)
 
     def states(self, gist: str) -> set[State]:
         """What became of the proposals with this gist."""
