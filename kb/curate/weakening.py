@@ -1,20 +1,17 @@
 """The ways in which a change can take the force out of a rule. No message here quotes a memory."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import takewhile
 
+from msgspec.structs import replace
+
 from kb.curate.compare import Relation, compare
+from kb.curate.rule_text import softening
 from kb.model.memory import Memory
 from kb.model.status import RETIRED
 from kb.model.types import RULE_TYPES
 
-_BINDING = re.compile(r"\b(?:always|never|must|not|no|only|every|all|required|forbidden|\w+n['’]t|cannot)\b")
-_SOFTENING = re.compile(
-    r"\b(?:unless|except|should|may|can|might|prefer\w*|usually|generally|normally|ideally|sometimes|optional\w*|try"
-    r"|possible|practical|avoid|rarely|mostly|allowed|fine|okay)\b(?!['’]t)"
-)
 _REACHES_ONWARD = re.compile(r"\\Q|\(\?[-imsU]+\)")
 
 
@@ -37,11 +34,19 @@ def weakenings(old: Memory, new: Memory) -> Iterator[str]:
         yield "its paths have changed, and may cover fewer files"
     if old.pinned and not new.pinned:
         yield "it is no longer pinned"
-    if old.content != new.content:
-        if compare(old, new, cosine=1.0).relation is Relation.CONFLICT:
-            yield "its text contradicts the old one"
-        elif _is_softer(old.content.lower(), new.content.lower()):
-            yield "its wording is softer"
+    if found := softening(old.content, new.content):
+        is_reversed = compare(old, new, cosine=1.0).relation is Relation.CONFLICT
+        yield "its text contradicts the old one" if is_reversed else f"its text {found}, and may be softer"
+    if softening(_heading(old), _heading(new)):
+        yield "its title or heading has changed, and may be softer"
+    if old.summary and new.summary and softening(old.summary, new.summary):
+        yield "its summary has changed, and may be softer"
+
+
+def _heading(memory: Memory) -> str:
+    """A title that only the file's name gives is left out, so that a rule can be moved."""
+    stated = memory.title if memory.title != memory.implied_title else None
+    return stated or replace(memory, path=None).implied_title or ""
 
 
 def _extends(old: str, new: str) -> bool:
@@ -69,8 +74,3 @@ def _narrows(old: list[str], new: list[str]) -> bool:
 
 def _exclusions(globs: list[str]) -> set[str]:
     return {glob for glob in globs if glob.startswith("!")}
-
-
-def _is_softer(old: str, new: str) -> bool:
-    has_hedge = Counter(_SOFTENING.findall(new)) - Counter(_SOFTENING.findall(old))
-    return bool(has_hedge) or not new.strip() or len(_BINDING.findall(new)) < len(_BINDING.findall(old))
