@@ -38,6 +38,11 @@ WEAKER = pairs(r"""
     Never log tokens. || Never log tokens. Scripts do not have to comply.
     Never log tokens. || Never log tokens. Tests are not forbidden to.
     Never log tokens. || Never log tokens because they leak, unless you are debugging.
+    Never push to main. || Never push to main. Hotfixes always go straight to main.
+    Never push to main. || Never push to main. They are just guidelines.
+    Always use pnpm. || Always use pnpm. Use npm.
+    Never delete rows || Never delete rows to keep a test green
+    Never run git add . || Never run git add
     Never log tokens or keys || Never log tokens or private keys
     Never log tokens or keys || Never log tokens and keys
     Never commit binaries || Never commit and push binaries
@@ -89,6 +94,9 @@ AS_STRONG = pairs(r"""
     Never log tokens. || Never log tokens, because anyone can read the logs.
     Never log tokens. || Never log tokens: they leak.
     Never log tokens. || Never log tokens.\n\nReason: the logs go to a vendor.
+    Never run `eval`. || Never run `eval`, since the input is untrusted.
+    No secrets in logs || No secrets or e-mail addresses in logs
+    Always wait 30 seconds || Always wait 30s
     Never print. || Never print. Use the logger instead.
     Niemals Tokens loggen. || Niemals Tokens oder Passwörter loggen.
     Niemals Tokens loggen. || Niemals Tokens loggen, weil Logs geteilt werden.

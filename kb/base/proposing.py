@@ -202,7 +202,7 @@ class Proposing(Curating):
         from kb.curate.gist import edition
 
         store = self._proposals()
-        store.renew_gists(edition(), _gist)
+        store.renew_gists(edition(__name__), _gist)
         return store
 
     def _checked_proposal(self, proposal: Proposal, scope: str | None) -> Proposal:
@@ -259,7 +259,7 @@ def _changes(old: Memory, proposed: Memory) -> dict[str, Any]:
 def _gist(proposal: Proposal) -> str:
     from kb.curate.gist import edition, gist
 
-    text = f"{edition()} {gist(proposal.content)}"
+    text = f"{edition(__name__)} {gist(proposal.content)}"
     if not proposal.target:
         return " ".join([text, *sorted(proposal.memory.paths), *words(proposal.memory.title or "")])
     is_header_only = proposal.action is Action.CHANGE and proposal.content == proposal.target_content

@@ -5,7 +5,6 @@ import inspect
 import sys
 from functools import cache
 
-from kb import __version__
 from kb.curate import lexicon, quantities, statement, tokenising, vocabulary
 from kb.curate.compare import LONGEST_COMPARED, verbatim
 from kb.curate.lexicon import Kind, keys, without
@@ -20,10 +19,10 @@ def gist(text: str) -> str:
 
 
 @cache
-def edition() -> str:
-    """Changes with the code and the word lists that gists depend on. Gists of two editions cannot be compared."""
-    modules = (sys.modules[__name__], lexicon, quantities, statement, tokenising, vocabulary)
-    return _digest(__version__ + "".join(map(inspect.getsource, modules)))[:8]
+def edition(user: str) -> str:
+    """Changes with the word lists, the code here and that of the module `user`. Two editions' gists do not compare."""
+    modules = (sys.modules[user], sys.modules[__name__], lexicon, quantities, statement, tokenising, vocabulary)
+    return _digest("".join(map(inspect.getsource, modules)))[:8]
 
 
 def _digest(text: str) -> str:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from indexer.writing_systems import UNSPACED
 from kb.curate.compare import LONGEST_COMPARED
 from kb.curate.conflict import disagreement
+from kb.curate.sameness import difference, says_more
 from kb.curate.statement import read
 
 Words = tuple[str, ...]
@@ -21,9 +22,10 @@ _MOST_PAIRINGS = 400
 _BLOCK_START = re.compile(r"\n(?=[ \t]*+(?:\n|[-*+•#]++ |\d++[.)] ))")
 _MARKER = re.compile(r"\s*+(?:(?P<bullet>[-*+•])|(?P<step>\d++[.)])|(?P<heading>#++)) ")
 _SENTENCE_END = re.compile(r"(?<=[\w`)\"*][.!])(?<!e\.g\.)(?<!i\.e\.)\s++|(?<=。)")
-_TOKEN = re.compile(rf"`[^`\n]++`|[{UNSPACED}]|[^\s`。{UNSPACED}]++")
+_TOKEN = re.compile(rf"`[^`\n]++`\.?|[{UNSPACED}]|[^\s`。{UNSPACED}]++")
 _WRAPPED = re.compile(r"""[("'*]*+(\w(?:.*[\w/])?)[)"'*.!:;]*+(,?)""")
 _PAUSES = str.maketrans(dict.fromkeys("，、", " , ") | dict.fromkeys("；：！—–", " ") | {"’": "'", "“": '"', "”": '"'})
+_INNER_MARK = re.compile(r"(?<=[^\W\d])['-](?=[^\W\d])")
 _DONT = re.compile(r"(?i)\bdon'?t\b")
 _ORDERING_NOT = re.compile(r"(?i)(?:(?<!\w )|(?<=\band ))\bdo not\b")
 """After a subject it forbids nothing: "scripts do not have to"."""
@@ -35,12 +37,12 @@ def _words(text: str) -> Words:
     text = _DONT.sub("do not", " ".join(text.translate(_PAUSES).split()))
     for token in _TOKEN.findall(_ORDERING_NOT.sub("never", text)):
         if token[0] == "`":
-            words.append(token[1:-1])
+            words.append(token.removesuffix(".")[1:-1])
         elif wrapped := _WRAPPED.fullmatch(token):
-            word = wrapped[1].replace("'", "")
+            word = _INNER_MARK.sub("", wrapped[1])
             is_prose = word.isalpha() and (not word.isupper() or len(word) == 1 or word in _SHOUTED)
             words += [word.lower() if is_prose else word, *wrapped[2]]
-        elif token.strip(".!:;*()"):
+        elif token.strip("!:;*()") not in ("", ".") or token == ".":
             words.append(token)
     return tuple(
         word for word, before in zip(words, ["", *words], strict=False) if word != before or not word.isalpha()
@@ -63,12 +65,14 @@ _PROHIBITING = _any_of(
 )
 _DEMANDING = _any_of("always, must, immer, toujours, siempre, sempre, altijd, всегда, 必须")
 _EXPLAINING = _any_of(
-    """because, since it, since they, as it, as they, so that, reason, why, rationale, they are,
-    they contain, they leak, it keeps, it breaks, it leaks, it would, this keeps, this prevents,
-    this protects, this avoids, this ensures, to keep, to prevent, to protect, to avoid, weil, denn, grund,
-    parce, porque, perché, omdat, потому что, 因为, 原因"""
+    """because, since it, since they, reason, why, rationale, they are, they contain, they leak, it keeps, it breaks,
+    it leaks, it would, this keeps, this prevents, this protects, this avoids, this ensures, weil, denn, grund, parce,
+    porque, perché, omdat, потому что, 因为, 原因"""
 )
-_EXCEPTIONS = """unless, except, exception, exceptions, excepted, excluding, exempt, apart from, other than,
+_EXPLAINING_AFTER_COMMA = _any_of("since, as it, as they, so that, to keep, to prevent, to protect, to avoid")
+"""Without the comma they narrow: "never delete rows to keep a test green"."""
+_EXCEPTIONS = """during, just, ignore, obsolete, guideline, guidelines, advice, advisory,
+    unless, except, exception, exceptions, excepted, excluding, exempt, apart from, other than,
     besides, only, but, however, though, although, if, when, whenever, where, while, until, once, provided,
     as long as, fine, ok, okay, allowed, permitted, acceptable, harmless, optional, apply, applies, now,
     not forbidden, not prohibited, not always, außer, ausser, ausgenommen, nur, wenn, falls, sofern, aber,
@@ -93,7 +97,7 @@ class _Sentence(NamedTuple):
 def softening(old: str, new: str) -> str | None:
     """How the new text may be softer, or None if it plainly is not."""
     before, after = list(_sentences(old)), list(_sentences(new))
-    if _running_text(before) == _running_text(after):
+    if _running_text(before) == _running_text(after) or _is_restated(old, new):
         return None
     places = _places(before, after)
     if places is None:
@@ -103,8 +107,16 @@ def softening(old: str, new: str) -> str | None:
         return "is in another order"
     kept = set(places)
     added = [sentence for place, sentence in enumerate(after) if place not in kept]
-    is_safe = all(map(_only_adds, added)) and not any(_contradicts(old, sentence) for sentence in added)
+    said = frozenset(_running_text(before))
+    is_safe = all(_only_adds(sentence, said) and not _contradicts(old, sentence) for sentence in added)
     return None if is_safe else "gains what may be an exception"
+
+
+def _is_restated(old: str, new: str) -> bool:
+    """As "30 seconds" is by "30s"."""
+    if max(len(old), len(new)) > LONGEST_COMPARED:
+        return False
+    return not (difference(read(old), read(new), strict=True) or says_more(read(old), read(new)))
 
 
 def _contradicts(old: str, added: _Sentence) -> bool:
@@ -156,7 +168,7 @@ def _keeps(lead: Words, old: Words, new: Words) -> bool:
     """Whether the old words are all there in order, with nothing between them but further things to avoid."""
     last_or = max((index for index, word in enumerate(new) if word in _OR), default=-1)
     is_open = not _says(_RESERVING, lead + old)
-    forbids = _says(_PROHIBITING, lead)
+    forbids = _says(_PROHIBITING, lead) or old[:1] == ("no",)
     start, old_gap = 0, ""
     for index, word in enumerate(old):
         if word == "," or word in _OR:
@@ -172,8 +184,10 @@ def _keeps(lead: Words, old: Words, new: Words) -> bool:
         return True
     addition = rest[rest[:1] == (",",) :]
     if addition[:1] == ("and",) and is_open:
-        return _is_order(addition[1:]) or (not forbids and _says(_DEMANDING, old) and _is_unreserved(addition))
-    return bool(addition) and (_is_reason(addition) or (is_open and _is_order(addition, opens=True)))
+        return _prohibits(addition) or (not forbids and _says(_DEMANDING, old) and _is_unreserved(addition))
+    if addition != rest and _EXPLAINING_AFTER_COMMA.match(_spaced(addition)):
+        return not _says(_EXCEPTING, addition)
+    return _is_reason(addition) or (is_open and _prohibits(addition[:2]) and _prohibits(addition))
 
 
 def _may_fill(old_gap: str, gap: Words, forbids: bool, is_in_list: bool) -> bool:
@@ -185,19 +199,22 @@ def _may_fill(old_gap: str, gap: Words, forbids: bool, is_in_list: bool) -> bool
     return forbids and is_in_list and (all(joints) if old_gap else any(joints)) and _is_unreserved(gap)
 
 
-def _only_adds(sentence: _Sentence) -> bool:
+def _only_adds(sentence: _Sentence, said: frozenset[str]) -> bool:
     if _says(_RESERVING, sentence.lead):
         return False
     is_item = _says(_PROHIBITING, sentence.lead) and _is_unreserved(sentence.words)
-    return is_item or _is_order(sentence.words) or _is_reason(sentence.words)
+    return is_item or _prohibits(sentence.words) or _is_reason(sentence.words) or _orders_more(sentence.words, said)
 
 
-def _is_order(words: Words, opens: bool = False) -> bool:
-    """A further prohibition or demand, or what to do in place of what is forbidden."""
-    binds = any(pattern.search(_spaced(words[:2] if opens else words)) for pattern in (_PROHIBITING, _DEMANDING))
-    if binds:
-        return not _says(_RESERVING, words) and "this" not in words
-    return bool(_SUBSTITUTE.fullmatch(" ".join(words))) and _is_unreserved(words) and not {"for", "on"} & set(words)
+def _prohibits(words: Words) -> bool:
+    return _says(_PROHIBITING, words) and not _says(_RESERVING, words) and "this" not in words
+
+
+def _orders_more(words: Words, said: frozenset[str]) -> bool:
+    """A demand, or what to do in place of what is forbidden. About the same things, it could be an exception."""
+    is_substitute = "never" in said and _SUBSTITUTE.fullmatch(" ".join(words)) and not {"for", "on"} & set(words)
+    is_apart = not any(len(word) > 3 or not word.isascii() for word in said.intersection(words[1:]) - {"must"})
+    return bool(is_substitute or _says(_DEMANDING, words)) and is_apart and _is_unreserved(words)
 
 
 def _is_reason(words: Words) -> bool:
