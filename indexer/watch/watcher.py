@@ -4,6 +4,7 @@ import errno
 import os
 import selectors
 import socket
+import struct
 import sys
 import threading
 import time
@@ -65,7 +66,10 @@ class InotifyWatcher(Watcher):
         from watchdog.observers import inotify_c
 
         super().__init__(root)
-        self._inotify, self._flags = inotify_c, inotify_c.InotifyConstants
+        self._flags, self._parse = inotify_c.InotifyConstants, inotify_c.InotifyFD._parse_event_buffer
+        self._add_watch, self._remove_watch = inotify_c.inotify_add_watch, inotify_c.inotify_rm_watch
+        if list(self._parse(struct.pack("iIII4s", 1, 2, 3, 4, b"a"))) != [(1, 2, 3, b"a")]:
+            raise NotImplementedError("watchdog parses events in another way")
         self._queue: int = inotify_c.inotify_init()
         if self._queue < 0:
             raise OSError(errno.EMFILE, "no inotify instance is left")
@@ -74,7 +78,7 @@ class InotifyWatcher(Watcher):
         self._close_queue = weakref.finalize(self, os.close, self._queue)
         self._close_queue.atexit = False
         self.descriptor, self.exact = self._queue, True
-        self._folders: dict[int, str] = {}
+        self._folders: dict[inotify_c.WatchDescriptor, str] = {}
 
     def _drain(self) -> set[str]:
         flags = self._flags
@@ -84,7 +88,7 @@ class InotifyWatcher(Watcher):
                 events = os.read(self._queue, 1 << 16)
             except BlockingIOError:
                 return paths
-            for watch, mask, _, raw_name in self._inotify.InotifyFD._parse_event_buffer(events):
+            for watch, mask, _, raw_name in self._parse(events):
                 folder, name = self._folders.get(watch), os.fsdecode(raw_name)
                 if mask & flags.IN_Q_OVERFLOW:
                     paths.add(EVERYTHING)
@@ -100,7 +104,7 @@ class InotifyWatcher(Watcher):
         stale, self._folders, self.exact = self._folders, {}, not is_shared(self.root)
         self._watch_tree("")
         for watch in stale.keys() - self._folders.keys():
-            self._inotify.inotify_rm_watch(self._queue, self._inotify.WatchDescriptor(watch))
+            self._remove_watch(self._queue, watch)
 
     def _watch_tree(self, top: str) -> None:
         """Watch before listing, so that nothing slips between. A folder that has moved keeps its watch, renamed."""
@@ -111,7 +115,7 @@ class InotifyWatcher(Watcher):
         while pending:
             folder = pending.pop()
             location = os.path.normpath(os.path.join(self.root, folder))
-            watch = self._inotify.inotify_add_watch(self._queue, os.fsencode(location), mask)
+            watch = self._add_watch(self._queue, os.fsencode(location), mask)
             if watch < 0:
                 self.exact &= os.path.islink(location) or not os.path.isdir(location)
                 continue
@@ -188,10 +192,8 @@ def is_shared(folder: Path) -> bool:
 
 def watch(root: Path) -> Watcher:
     if sys.platform == "linux":
-        try:
+        with suppress(Exception):  # The binding is private, so a release of watchdog may change it in any way.
             return InotifyWatcher(root)
-        except OSError:
-            pass
     return ObserverWatcher(root)
 
 

@@ -3,8 +3,10 @@
 import random
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -48,6 +50,24 @@ def test_a_search_sees_the_write_just_before_it(project, base):
     for number in range(100):
         project.write(f"deep/{number % 7}/{number % 3}/note.md", f"Version {number} of the note, code zq{number}x.")
         assert f"zq{number}x" in base.search(f"zq{number}x", limit=1)[0].memory.content
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has inotify")
+@pytest.mark.parametrize("change", [None, "gone", "other results", "other arguments"])
+def test_the_public_observer_takes_over_if_watchdogs_parser_changes(project, monkeypatch, change):
+    from watchdog.observers import inotify_c
+
+    # Only kb sees the changed module, as watchdog's own observer would have changed with it.
+    changed = SimpleNamespace(**vars(inotify_c))
+    if change:
+        parsers = {"other results": lambda data: [{"name": "a"}], "other arguments": lambda queue, data: []}
+        changed.InotifyFD = SimpleNamespace(**({"_parse_event_buffer": parsers[change]} if change in parsers else {}))
+    monkeypatch.setattr("watchdog.observers.inotify_c", changed)
+    with KnowledgeBase(project.memories) as base:
+        assert contents(base) == {}
+        assert isinstance(base._home.files.sync.watcher, ObserverWatcher) == bool(change)
+        project.write("deep/a.md", "Otters hold hands.")
+        assert base.search("otters")[0].memory.path == "deep/a.md"
 
 
 def test_the_folder_can_vanish_in_a_checkout_and_return(project):
