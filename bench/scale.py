@@ -9,7 +9,7 @@ from statistics import mean
 import numpy as np
 from harness import report, run, spread
 
-from indexer.models.static import quantize
+from indexer.models.arithmetic import quantize
 from kb import KnowledgeBase
 from kb.daemon.client import Client
 

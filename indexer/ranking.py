@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 
 from indexer.documents import LABEL, Key, Span, span_of
 from indexer.index.embeddings import Embeddings
-from indexer.index.graph import Slots
 from indexer.index.slots import PassageStore
-from indexer.index.vectors import VectorIndex
-from indexer.models.encoder import Floats
-from indexer.models.static import Bytes
+from indexer.index.vectors import Slots, VectorIndex
+from indexer.models.arithmetic import Bytes, Floats
 
 CANDIDATES = 40
 """From each index."""
@@ -168,11 +166,10 @@ def _fuse(
 ) -> Floats:
     signals["length"] = np.log(np.maximum(embeddings.tokens.lengths[slots], 1), dtype=np.float32)
     if static_vector is not None:
-        signals["static_similarity"] = embeddings.static.similarity(static_vector, slots)
+        signals["static_similarity"] = embeddings.static.similarity(static_vector, slots)[0]
     if vector is None:
         return _weigh(signals, "fast")
-    signals["similarity"] = embeddings.refined.similarity(vector, slots)
-    signals["crowding"] = embeddings.refined.crowding(slots)
+    signals["similarity"], signals["crowding"] = embeddings.refined.similarity(vector, slots)
     scores, refined = _weigh(signals, "refined"), embeddings.refined.present[slots]
     if refined.all():
         return scores

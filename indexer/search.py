@@ -13,8 +13,8 @@ from indexer.documents import Key
 from indexer.index.on_disk import Snapshots
 from indexer.index.refiner import Refiner
 from indexer.index.slots import PassageStore
+from indexer.models.arithmetic import Bytes, cosines, quantize
 from indexer.models.loading import Models
-from indexer.models.static import Bytes, cosines, quantize
 from indexer.ranking import Match, Question, Selection, uses_encoder
 
 MAX_QUERY_CHARACTERS = 8000
@@ -112,7 +112,7 @@ class Index(Generic[Key]):
             self.refiner.refine([match.slot for match in matches])
             with self._store.lock:
                 slots = np.array([match.slot for match in matches], dtype=np.int64)
-                found: list[float] = embeddings.refined.similarity(vector, slots).tolist()
+                found: list[float] = embeddings.refined.similarity(vector, slots)[0].tolist()
                 return found
 
     def close_pairs(self, keys: Sequence[Key], cosine: float) -> dict[Key, list[Key]]:

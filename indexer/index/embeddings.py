@@ -7,8 +7,8 @@ import numpy as np
 from indexer.cache import Cache
 from indexer.index.token_match import TokenMatcher
 from indexer.index.vectors import VectorIndex
+from indexer.models.arithmetic import Bytes
 from indexer.models.loading import Models
-from indexer.models.static import Bytes
 
 _SPARE_VECTORS = 50_000
 

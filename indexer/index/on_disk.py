@@ -18,9 +18,8 @@ from indexer.documents import HASH_BYTES, Document, passage_of
 from indexer.heap import trim_heap
 from indexer.index import keywords
 from indexer.index.embeddings import Embeddings
-from indexer.index.graph import VectorFile, write_graph
 from indexer.index.slots import VACANT, PassageStore
-from indexer.index.vectors import VectorIndex
+from indexer.index.vectors import GRAPH_SUFFIX, VectorFile, VectorIndex, write_graph
 
 LARGE_STORE = 5_000
 """In passages. Below this, building the indexes takes a fraction of a second."""
@@ -28,7 +27,7 @@ GRAPH_ROWS = 20_000
 """Below this, exact search takes less than a graph does."""
 
 _BUCKET = "snapshot"
-_TABLES, _GRAPH = "tables.npz", ".usearch"
+_TABLES = "tables.npz"
 _STALE_SHARE = 0.2
 _RETRY_SECONDS = 600
 _BATCH = 2000
@@ -69,7 +68,7 @@ class Snapshots:
                 return
             with np.load(folder / _TABLES) as file:
                 tables = dict(file)
-            names = {tier: tier if tier in manifest.checksums else tier + _GRAPH for tier in embeddings.tiers}
+            names = {tier: tier if tier in manifest.checksums else tier + GRAPH_SUFFIX for tier in embeddings.tiers}
             files = {tier: VectorFile(folder / name, tables[f"{tier} slots"]) for tier, name in names.items()}
             store.use_keyword_base(folder / "keywords", manifest.mean_length)
         except (OSError, ValueError):
@@ -79,7 +78,7 @@ class Snapshots:
         embeddings.reserve(len(store.hashes))
         embeddings.tokens.restore(tables)
         for tier, index in embeddings.tiers.items():
-            index.restore(files[tier], tables[f"{tier} total"])
+            index.rest_on(files[tier], tables[f"{tier} total"])
         present = embeddings.refined.present[: len(store.hashes)]
         unrefined = [slot for slot in np.flatnonzero(~present).tolist() if store.hashes[slot] != VACANT]
         for start in range(0, len(unrefined), _BATCH):
@@ -130,7 +129,7 @@ class Snapshots:
             hashes, owners = list(store.hashes), list(store.first_owners)
             tables = embeddings.tokens.dump() | {"hashes": np.frombuffer(b"".join(hashes), dtype=np.uint8)}
             for tier, index in embeddings.tiers.items():
-                tables |= {f"{tier} slots": index.write(folder / tier).slots, f"{tier} total": index.total.copy()}
+                tables |= {f"{tier} slots": index.write(folder / tier), f"{tier} total": index.total.copy()}
         np.savez(folder / _TABLES, allow_pickle=False, **tables)
         del tables
         mean_length = keywords.build_base(folder / "keywords", _texts(hashes, owners, pause))
@@ -143,14 +142,14 @@ class Snapshots:
         trim_heap()
 
     def _add_graph(self, tier: str, index: VectorIndex, pause: Callable[[], None]) -> None:
-        matrix = index.file
-        assert self._own and matrix
-        path = self._folder / self._own.name / (tier + _GRAPH)
-        write_graph(path, matrix, pause)
+        source = index.file
+        assert self._own and source
+        path = self._folder / self._own.name / (tier + GRAPH_SUFFIX)
+        write_graph(path, source, pause)
         checksums = {name: checksum for name, checksum in self._own.checksums.items() if name != tier}
         self._publish(msgspec.structs.replace(self._own, checksums=checksums | {path.name: _checksum(path)}))
         with self._store.lock:
-            index.adopt(VectorFile(path, matrix.slots))
+            index.file = VectorFile(path, source.slots)  # The same vectors, whatever has changed meanwhile.
         path.with_name(tier).unlink()
 
     def _discard_all_but(self, kept: Manifest | None) -> None:
@@ -161,7 +160,7 @@ class Snapshots:
 
 def _lacking_graphs(embeddings: Embeddings) -> list[str]:
     files = {tier: index.file for tier, index in embeddings.tiers.items()}
-    return [tier for tier, file in files.items() if file and not file.has_graph and len(file.rows) > GRAPH_ROWS]
+    return [tier for tier, file in files.items() if file and not file.has_graph and len(file.slots) > GRAPH_ROWS]
 
 
 def _texts(hashes: list[bytes], owners: list[Document | None], pause: Callable[[], None]) -> Iterator[tuple[int, str]]:

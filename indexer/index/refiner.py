@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from indexer.index.slots import PassageStore
-from indexer.models.static import quantize
+from indexer.models.arithmetic import quantize
 
 _BATCH = 8
 _LONGEST_PAUSE = 0.05

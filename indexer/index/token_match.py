@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.models.encoder import Floats
-from indexer.models.static import StaticModel, cosines
+from indexer.models.arithmetic import Floats, cosines
+from indexer.models.static import StaticModel
 
 MAX_QUERY_TOKENS = 32
 

@@ -8,8 +8,9 @@ import numpy as np
 from model2vec import StaticModel
 from tokenizers import Tokenizer
 
-from indexer.models.encoder import Encoder, Floats
-from indexer.models.static import quantize, rarity_weights
+from indexer.models.arithmetic import Floats, quantize
+from indexer.models.encoder import Encoder
+from indexer.models.static import rarity_weights
 
 STATIC_DIMENSIONS = 256
 _BATCH = 256
@@ -27,17 +28,18 @@ def complete(folder: Path, static_source: str | None) -> None:
 
 def _distil(folder: Path) -> tuple[Floats, Tokenizer]:
     """Run each token through the encoder alone, then centre, reduce by PCA and weight by rarity."""
-    encoder = Encoder(folder / "encoder.onnx", folder / "tokenizer.json", threads=min(os.cpu_count() or 1, 4))
-    first, *_, last = encoder.tokenizer.encode("").ids
-    size = encoder.tokenizer.get_vocab_size()
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    encoder = Encoder(folder / "encoder.onnx", tokenizer, threads=min(os.cpu_count() or 1, 4))
+    first, *_, last = tokenizer.encode("").ids
+    size = tokenizer.get_vocab_size()
     framed = np.array([[first, token, last] for token in range(size)], dtype=np.int64)
     vectors = np.concatenate(
         [encoder.token_states(framed[start : start + _BATCH]).mean(axis=1) for start in range(0, size, _BATCH)]
     )
     vectors -= vectors.mean(axis=0)
     components = np.linalg.eigh(vectors.T @ vectors)[1][:, ::-1][:, :STATIC_DIMENSIONS]
-    encoder.tokenizer.no_truncation()
-    return vectors @ components * rarity_weights(size)[:, None], encoder.tokenizer
+    tokenizer.no_truncation()
+    return vectors @ components * rarity_weights(size)[:, None], tokenizer
 
 
 def _adopt(source: str) -> tuple[Floats, Tokenizer]:

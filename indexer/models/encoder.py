@@ -2,17 +2,16 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from indexer.models.arithmetic import Floats, unit
+
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read at import; onnxruntime otherwise reports to its vendor.
 
 import onnxruntime
-
-Floats = NDArray[np.float32]
 
 MAX_TOKENS = 256
 _MAX_CHARACTERS = MAX_TOKENS * 16
@@ -21,22 +20,22 @@ _MAX_CHARACTERS = MAX_TOKENS * 16
 class Encoder:
     """Safe to call from several threads, each of which uses one core."""
 
-    def __init__(self, model: Path, tokenizer: Path, threads: int = 1) -> None:
+    def __init__(self, model: Path, tokenizer: Tokenizer, threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.enable_cpu_mem_arena = False  # The arena never gives back what the longest passage took.
         options.log_severity_level = 3
         self._session = onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
         self._inputs = {entry.name for entry in self._session.get_inputs()}
-        self.tokenizer = Tokenizer.from_file(str(tokenizer))
-        self.tokenizer.no_padding()
-        self.tokenizer.enable_truncation(MAX_TOKENS)
-        self._is_multilingual = self.tokenizer.get_vocab_size(with_added_tokens=False) > 100_000
+        self._tokenizer = tokenizer
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._is_multilingual = self._tokenizer.get_vocab_size(with_added_tokens=False) > 100_000
         self.dimensions = len(self.encode_text("warm up"))
 
     def encode_text(self, text: str) -> Floats:
         """A unit vector. One text a call: a quantized model's output shifts with the rest of its batch."""
-        ids = np.array([self.tokenizer.encode(text[:_MAX_CHARACTERS]).ids], dtype=np.int64)
+        ids = np.array([self._tokenizer.encode(text[:_MAX_CHARACTERS]).ids], dtype=np.int64)
         return unit(self.token_states(ids)[0].sum(axis=0))
 
     def reads(self, text: str) -> bool:
@@ -50,10 +49,3 @@ class Encoder:
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states: Floats = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
         return states
-
-
-def unit(vectors: NDArray[Any]) -> Floats:
-    """Each vector scaled to length 1. A zero vector stays zero."""
-    floats = np.asarray(vectors, dtype=np.float32)
-    lengths = np.sqrt(np.einsum("...i,...i->...", floats, floats))[..., None]
-    return np.asarray(floats / np.maximum(lengths, 1e-12), dtype=np.float32)

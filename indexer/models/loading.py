@@ -10,6 +10,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from tokenizers import Tokenizer
+
 from indexer.heap import trim_heap
 from indexer.models.choice import ModelChoice
 from indexer.models.encoder import Encoder
@@ -37,7 +39,9 @@ def load(choice: ModelChoice, home: Path) -> Models | None:
         fingerprint = (folder / "fingerprint").read_text()
         static = StaticModel(folder / "static")
         trim_heap()
-        encoder = Encoder(folder / "encoder.onnx", folder / "tokenizer.json")
+        # A distilled model has the encoder's tokenizer already, and a second would take 10 MB.
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")) if choice.static else static.tokenizer
+        encoder = Encoder(folder / "encoder.onnx", tokenizer)
         trim_heap()
         return Models(encoder, static, fingerprint)
     except Exception:  # onnxruntime and tokenizers report a damaged file with a bare Exception.

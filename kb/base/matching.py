@@ -167,7 +167,7 @@ class Effort:
         """Whether the pair is worth showing as similar. No merge rests on this."""
         if one == other or not self.models:
             return one == other
-        from indexer.models.static import cosines
+        from indexer.models.arithmetic import cosines
 
         first, second = (_static_vectors[self.models.static, text[:_LONGEST_ENCODED]] for text in (one, other))
         cosine = float(cosines(first, second)[0, 0])

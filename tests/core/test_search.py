@@ -9,8 +9,8 @@ import pytest
 from conftest import MODELS
 
 from indexer import documents
-from indexer.index import graph, on_disk, vectors
-from indexer.models.static import quantize
+from indexer.index import on_disk, vectors
+from indexer.models.arithmetic import quantize, unit
 from kb import InvalidInputError, KnowledgeBase
 
 NOTES = {
@@ -132,12 +132,12 @@ def test_the_graph_agrees_with_exact_search_and_with_later_changes(tmp_path):
     index = vectors.VectorIndex(64)
     index.reserve(2000)
     index.add(range(1900), rows[:1900])
-    matrix = index.write(tmp_path / "matrix")
-    graph.write_graph(tmp_path / "graph", matrix, pause=lambda: None)
+    filed = index.write(tmp_path / "plain")
+    vectors.write_graph(tmp_path / "graph.usearch", index.file, pause=lambda: None)
     index.remove([8])
     rows[8] = rows[8][::-1]
     index.add([8], rows[8:9])
-    index.adopt(graph.VectorFile(tmp_path / "graph", matrix.slots))
+    index.file = vectors.VectorFile(tmp_path / "graph.usearch", filed)
     index.add(range(1900, 2000), rows[1900:])
     index.remove([7])
     assert index.file.has_graph and index.nearest(rows[8], 1) == [8]
@@ -146,6 +146,29 @@ def test_the_graph_agrees_with_exact_search_and_with_later_changes(tmp_path):
     agreeing = [len({*index.nearest(row, 10)} & {*index.nearest(row, 10, live)}) for row in rows[::20]]
     assert sum(agreeing) >= 0.98 * 10 * len(agreeing)
     assert index.nearest(rows[1950], 1) == [1950] and 7 not in index.nearest(rows[7], 10)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_exact_search_gives_the_true_best_after_any_changes(tmp_path, monkeypatch, seed):
+    monkeypatch.setattr(vectors, "_MOST_ASKED", 60)
+    chance, index, rows = np.random.default_rng(seed), vectors.VectorIndex(16), np.zeros((400, 16), dtype=np.int8)
+    index.reserve(400)
+    for step in range(80):
+        slots = chance.permutation(400)[: chance.choice([1, 5, 100, 400])]
+        index.remove(slots.tolist())
+        is_kept = chance.random((len(slots), 1)) < chance.random()
+        rows[slots] = quantize(chance.normal(size=(len(slots), 16))) * is_kept
+        index.add(slots.tolist(), rows[slots])
+        if chance.random() < 0.15:
+            index.write(tmp_path / str(step))
+        assert (index.vectors(np.arange(400)) == rows).all()
+        query, count = quantize(chance.normal(size=16)), chance.choice([1, 4, 20, 500])
+        true = unit(rows) @ unit(query)
+        for among in (None, chance.permutation(400)[: chance.choice([0, 3, 300])]):
+            allowed = [slot for slot in (range(400) if among is None else among) if rows[slot].any()]
+            found = index.nearest(query, count, among)
+            assert len(set(found) & set(allowed)) == len(found)
+            assert true[found] == pytest.approx(np.sort(true[allowed])[::-1][:count], abs=1e-4)
 
 
 @pytest.mark.parametrize("damaged", [None, "refined.usearch", "static.usearch", "tables.npz", "keywords/meta.json"])
