@@ -71,7 +71,9 @@ class Selection(Generic[Key]):
         self._store, self._accept = store, accept
         self._slots: Slots | None = None
 
-    def best(self, ranked: Callable[[int, Slots | None], Iterable[int]], documents: int) -> dict[int, list[Key]]:
+    def best(
+        self, ranked: Callable[[int, Slots | None], Iterable[int]], documents: int, known: dict[int, list[Key]]
+    ) -> dict[int, list[Key]]:
         """The best accepted passages, with their accepted owners: `CANDIDATES`, or enough for that many documents."""
         store, count = self._store, max(CANDIDATES, documents) + 8
         while True:
@@ -80,7 +82,7 @@ class Selection(Generic[Key]):
             kept: dict[int, list[Key]] = {}
             keys: set[Key] = set()
             for slot in found:
-                if accepted := self.owners(slot):
+                if accepted := known.get(slot) or [*filter(self._accept, store.owners(slot))]:
                     kept[slot] = accepted
                     keys.update(accepted)
                     if len(kept) >= CANDIDATES and len(keys) >= documents:
@@ -107,7 +109,7 @@ class Question(Generic[Key]):
         self._store, self._query, self._limit, self._selection = store, query, limit, selection
         self._keywords = store.keywords.query(query)
         self._shares: dict[int, float] = {}
-        self._candidates = selection.best(self._by_keywords, limit)
+        self._candidates = selection.best(self._by_keywords, limit, {})
         self._tokens = store.embeddings and store.embeddings.tokens.weigh(query)
 
     def answer(self, vector: Bytes | None, favoured: Iterable[Key]) -> list[Match[Key]]:
@@ -134,7 +136,7 @@ class Question(Generic[Key]):
         return found
 
     def _nominate(self, index: VectorIndex, vector: Bytes, favoured: Iterable[Key]) -> None:
-        self._candidates |= self._selection.best(partial(index.nearest, vector), self._limit)
+        self._candidates |= self._selection.best(partial(index.nearest, vector), self._limit, self._candidates)
         if own := [slot for key in favoured for slot in self._store.slots(key)]:
             self._candidates |= {
                 slot: self._selection.owners(slot) for slot in index.nearest(vector, _FAVOURED, np.array(own))

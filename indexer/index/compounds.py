@@ -53,7 +53,7 @@ def compound_terms(text: str) -> str:
 
 
 def _unusual_words(text: str) -> list[str]:
-    return [word for word in text.split() if not (word.isalpha() and word.islower())]
+    return [word for word in text.split() if not (word.isalpha() and (word.islower() or word.istitle()))]
 
 
 @lru_cache(4096)

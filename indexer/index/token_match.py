@@ -65,12 +65,12 @@ class TokenMatcher:
         ids, sizes = self._tokens(slots)
         matches = np.zeros(len(slots), dtype=np.float32)
         if len(asked) and len(ids):
-            seen = np.zeros(len(self._counts), dtype=bool)
+            ids, table, seen = ids.astype(np.intp), self._model.table, np.zeros(len(self._counts), dtype=bool)
             seen[ids] = True
             distinct = np.flatnonzero(seen)
             column = np.empty(len(seen), dtype=np.intp)
             column[distinct] = np.arange(len(distinct))
-            similarity = cosines(self._model.table[asked], self._model.table[distinct]).take(column[ids], axis=1)
+            similarity = cosines(table[asked], table.take(distinct, axis=0)).take(column[ids], axis=1)
             best = np.maximum.reduceat(similarity, (sizes.cumsum() - sizes)[sizes > 0], axis=1)
             matches[sizes > 0] = np.einsum("i,ij->j", weights, best)
         return matches
