@@ -1,5 +1,6 @@
 """Recognising what an earlier import brought in."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -20,6 +21,9 @@ from kb.store.namespace import GLOBAL, Namespace
 
 if TYPE_CHECKING:
     from kb.exchange.importers.recognise import Reading
+
+_TAGGED = "<>"
+_TAG = re.compile(r"^[ \t]*+</?\w", re.MULTILINE)
 
 
 class EarlierImports:
@@ -57,8 +61,9 @@ class EarlierImports:
         for entry in (entry for text in filter(None, wordings) for entry in stored.get(text, ())):
             if _is_among(entry.fields().get("context"), rule.context) and self._claim(entry, rule):
                 return entry, True
-        tagged = stored.get("<>", ()) if wordings[0] else ()
-        return next(((entry, False) for entry in tagged if wordings[0] in self._wordings[entry]), None)
+        parts = [text for text in (_plain(rule.content), wordings[1]) if text]
+        holders = (entry for entry in stored.get(_TAGGED, ()) if any(part in self._wordings[entry] for part in parts))
+        return next(((entry, False) for entry in holders), None)
 
     def mending(
         self, entry: Entry, stored: Memory, memory: Memory, is_same: bool, recut: bool = False
@@ -119,20 +124,20 @@ class EarlierImports:
 
     @cached_property
     def _wordings(self) -> dict[Entry, str]:
-        tagged = (entry for stored in self._unclaimed.values() for entry in stored.get("<>", ()))
+        tagged = (entry for stored in self._unclaimed.values() for entry in stored.get(_TAGGED, ()))
         return {entry: _plain(entry.fields()["content"]) for entry in tagged}
 
     @cached_property
     def _unclaimed(self) -> dict[tuple[str, str], dict[str, list[Entry]]]:
-        """By scope and source, then by wording. Those that hold tags are also under `<>`."""
+        """By scope and source, then by wording. Those that hold tags are also under `_TAGGED`."""
         found: dict[tuple[str, str], dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
         for namespace in self._namespaces.values():
             for entry in namespace.catalog.entries():
                 if entry.created_at and entry.id not in self._claimed and (name := source_name(entry.fields())):
                     content = entry.fields()["content"]
                     found[namespace.name, name][_bare(content)].append(entry)
-                    if content.lstrip().startswith("<") or content.endswith(">"):
-                        found[namespace.name, name]["<>"].append(entry)
+                    if _TAG.search(content):
+                        found[namespace.name, name][_TAGGED].append(entry)
         return found
 
 

@@ -21,6 +21,7 @@ _WORDS = {
         |(?:obsolet|deprecad|deprecat|descontinuad)[oa]|已?(?:废弃|弃用|过时|废止)|廃止|非推奨|폐기됨?""",
     "resolved": "resolved",
     "proposed": r"""proposed|proposal|pending|draft|(?:in|under)\ (?:review|discussion)|not\ yet\ \w+
+        |on\ hold|deferred|postponed
         |vorgeschlagen|entwurf|proposée?|brouillon|(?:propuest|propost)[oa]|borrador|voorgesteld
         |предложен[оа]?|черновик|提议|提案|草案|제안됨?""",
     "active": r"""active|accepted|approved|adopted|agreed|decided|implemented|amended|current|valid|final|published
