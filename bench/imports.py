@@ -92,7 +92,7 @@ def measure(source: Path, scratch: Path) -> tuple[dict[str, Any], bool]:
         if skipped and not held and not any("text" in item for item in skipped):
             reported_whole += 1
             continue
-        texts = [[memory.get(key) for key in ("content", "context")] for memory in held]
+        texts = [[memory.get(key) for key in ("title", "content", "context")] for memory in held]
         missing = lines_lost(body, "\n".join(map(words, strings_in([texts, [item.get("text") for item in skipped]]))))
         lost += len(missing)
         for line in missing[:3]:

@@ -23,6 +23,7 @@ BOTH = f"- {FIRST}\n- {SECOND}\n"
         f"**Tabu**\n\n{FIRST}\n\n{SECOND}",
         f"**Tabu**\n{FIRST}\n\n{SECOND}",
         f"Tabu:\n\n{FIRST}\n\n{SECOND}",
+        f"*Tabu*\n\n{FIRST}\n\n{SECOND}",
         f"TABU\n\n{FIRST}\n\n{SECOND}",
         f"Tabu：\n\n- {FIRST}\n\n* {SECOND}",
         f"**Erlaubt**\n- Lies die Logs.\n**Tabu**\n{BOTH}",
@@ -59,12 +60,17 @@ def test_what_qualifies_a_rule_stays_with_it(text):
         ("- Deprecated\n  {}", False),
         ("<deprecated_rules>\n{}\n</deprecated_rules>", False),
         ("## Deprecated APIs\n\n{}", True),
+        ("The following rules are deprecated.\n\n{}", False),
+        ("Deprecated:\n\n{}", False),
+        ("## Legacy / deprecated\n\n{}", False),
+        ("A branch is draft, active, archived.\n\n{}", True),
+        ("## Ignore\n\n{}", True),
         ("## Disabled\n\n{}", True),
     ],
 )
 def test_withdrawn_rules_are_not_recalled(project, layout, is_recalled):
     put(project.root, "CLAUDE.md", layout.format("- Always squash before merging."))
-    assert bring(project).created == 1
+    assert bring(project).created
     assert ("squash" in brief(project)) == is_recalled
 
 

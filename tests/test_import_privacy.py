@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from conftest import Project
@@ -134,3 +135,13 @@ def test_personal_notes_stored_without_their_project_find_it(project, other, hom
     assert (bring(project).created, bring(project, note.parent).created) == (0, 0)
     (project.root / "CLAUDE.local.md").unlink()
     assert SECRET in brief(project) and brief(other) == ""
+
+
+@pytest.mark.parametrize("relocate", [shutil.move, shutil.copytree])
+def test_a_moved_or_copied_project_gets_its_notes_by_importing_again(project, tmp_path, relocate):
+    put(project.root, "CLAUDE.local.md", SECRET)
+    bring(project)
+    relocated = Project(relocate(project.root, tmp_path / "store"))
+    bring(relocated)
+    assert brief(relocated).count(SECRET) == 1
+    assert not project.root.exists() or SECRET in brief(project)

@@ -1,5 +1,6 @@
 """Recognising what an earlier import brought in."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -44,7 +45,7 @@ class EarlierImports:
         for id, is_certain in self._ids(memory):
             for namespace in self._namespaces.values():
                 for entry in namespace.catalog.by_id.get(id, ()):
-                    if is_certain or self._claim(entry, memory):
+                    if not _is_anothers(entry, memory) and (is_certain or self._claim(entry, memory)):
                         return entry
         return None
 
@@ -147,6 +148,12 @@ def has_headings_of(stored: Memory, rule: Memory) -> bool:
     wanted = rule.metadata.get(HEADINGS_KEY)
     paths = str(own).split("; ")
     return own == wanted or (len(paths) > 1 and any(_is_among(path, wanted) for path in paths))
+
+
+def _is_anothers(entry: Entry, memory: Memory) -> bool:
+    """A project that was moved takes its notes along. One that was copied leaves them to the original."""
+    is_elsewhere = entry.id != memory.id and stated_project(memory.metadata) not in (None, entry.recalled_in)
+    return is_elsewhere and os.path.isdir(entry.recalled_in or "")
 
 
 def _is_among(headings: str | None, others: str | None) -> bool:

@@ -9,11 +9,13 @@ import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
 
+from msgspec import structs
+
 from kb.curate.conflict import disagreement
 from kb.curate.sameness import difference, says_more
 from kb.curate.statement import read
 from kb.curate.subjects import describe_separate_subjects, subjects_differ
-from kb.model.locality import stated_project
+from kb.model.locality import project_of
 from kb.model.memory import Memory
 from kb.model.types import RULE_TYPES, MemoryType
 
@@ -77,11 +79,15 @@ def _header_difference(old: Memory, new: Memory) -> str | None:
         "summaries": _both_differ(old.summary, new.summary),
         "contexts": _both_differ(old.context, new.context),
         "projects": old.namespace_id != "global" and _both_differ(old.project, new.project),
-        "places": stated_project(old.metadata) != stated_project(new.metadata),
+        "places": old.namespace_id == new.namespace_id == "global" and _recalled_in(old) != _recalled_in(new),
         "metadata": any(_both_differ(old.metadata.get(key), value) for key, value in new.metadata.items()),
         "headers": any(_both_differ(old.extra.get(key), value) for key, value in new.extra.items()),
     }
     return next((f"their {aspect} differ" for aspect, differs in aspects.items() if differs), None)
+
+
+def _recalled_in(memory: Memory) -> str | None:
+    return project_of(structs.asdict(memory))
 
 
 def _both_differ(old: object, new: object) -> bool:

@@ -30,5 +30,5 @@ def project_of(fields: Mapping[str, Any]) -> str | None:
     if RECALLED_IN in (metadata := fields.get("metadata", {})):
         return stated_project(metadata)
     name = source_name(fields)
-    is_imported = name and fields.get("type") != "user" and "project" not in fields
+    is_imported = name and fields.get("type") != "user" and not fields.get("project")
     return UNTOLD if is_imported and (is_local_name(name) or fields.get("source_tool") == "claude-code") else None

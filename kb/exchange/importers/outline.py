@@ -19,7 +19,7 @@ _TAG_LINE = re.compile(r"\s*+<(/?)([^\W\d][\w.:-]*+)([^<>]{0,200})(?<!/)>\s*+")
 _SUMMARY = re.compile(r"<details\b[^<>]{0,100}>\s*+<summary\b[^<>]{0,100}>(.{0,400}?)</summary>", re.DOTALL)
 _HTML_HEADING = re.compile(r"<h([1-6])\b[^<>]{0,200}>(.{1,400}?)</h\1>\s*")
 _ANY_TAG = re.compile(r"</?[A-Za-z][^<>]{0,200}>")
-_BOLD = re.compile(r"[^\w*<]{0,4}(?:\*\*[^*]+\*\*|__[^_]+__|\*{3}[^*]+\*{3}|<(b|strong)>[^<]+</\1>)\s?[:：]?")
+_BOLD = re.compile(r"[^\w*<]{0,4}(?:\*\*[^*]+\*\*|__[^_]+__|\*{3}[^*]+\*{3}|\*[^*]+\*|<(b|strong)>[^<]+</\1>)\s?[:：]?")
 _NO_SECTION = re.compile(
     r"(?:\w+[_-])?examples?|[A-Z][a-z]+(?:[A-Z]\w*)+|html|head|body|script|style|template|div|span|p|a|pre|code|svg"
     r"|[uo]l|li|table|t[rdh]|thead|tbody|form|button|label|select|nav|main|header|footer|picture|summary"
@@ -40,7 +40,7 @@ def outline(text: str) -> list[Block]:
 
 
 def is_strong_label(line: str) -> bool:
-    """A line that is set like a heading: in bold, or in capitals."""
+    """A line that is set like a heading: in bold, italics or capitals."""
     if len(line) > MAX_LABEL or "\n" in line or label_text(line).endswith((".", "。")):
         return False
     is_shouted = line.isupper() and line[0].isalpha() and len(line) > 3 and len(line.split()) <= MAX_LABEL_WORDS

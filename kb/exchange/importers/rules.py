@@ -7,7 +7,7 @@ from typing import Any
 from kb.exchange.importers.globs import split_globs, within
 from kb.exchange.importers.reading import AGENT_FOLDERS, NO_TIMES, Alias, Found, Notice, Source
 from kb.exchange.importers.splitting import split_rules
-from kb.exchange.importers.wording import is_retired, type_of
+from kb.exchange.importers.wording import type_of
 from kb.exchange.managed import is_generated, managed_lines
 from kb.model.memory import Memory, stable_id
 from kb.model.titles import HEADINGS_KEY
@@ -77,8 +77,7 @@ def rules_in(source: Source, text: str, metadata: dict[str, Any] | None = None, 
             stable_id("rule", source.id, " > ".join(headings), " ".join(rule.text.split()))
             for headings in (rule.headings, rule.markdown_headings)
         )
-        retiring = set(filter(is_retired, (*rule.headings, *rule.label)))
-        retired |= retiring
+        retired.update(retiring := rule.withdrawn_by)
         yield Memory(
             id=id,
             content=rule.text,

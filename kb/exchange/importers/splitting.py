@@ -16,6 +16,7 @@ from kb.exchange.importers.outline import (
     OPENING,
     ends_in_colon,
     is_label,
+    is_strong_label,
     label_text,
     outline,
 )
@@ -25,6 +26,7 @@ MAX_LEAD = 120
 """A longer introduction is not repeated before each item, so its list stays whole."""
 MAX_DEPTH = 12
 
+_PARENT = re.compile(r"(.{1,120})\n\s*+(?:[-*+]|\d+[.)]) ")
 _INCLUDE = re.compile(r"(?:[-*] )?@[\w~./-]*[./][\w-]+")
 _COMMENT = re.compile(r"<!--(?:(?!-->).)*-->", re.DOTALL)
 _FILE_TITLE = re.compile(r"(?:claude|agents|gemini)(?:\.local)?\.md", re.IGNORECASE)
@@ -40,17 +42,19 @@ class Rule:
     steps: bool = False
     lead_in: str | None = None
     """The heading that the text repeats."""
+    labels: tuple[str, ...] = ()
+    """Those over it, including the ones that its text repeats."""
 
     @property
     def text(self) -> str:
         return "\n\n".join(self.parts)
 
     @property
-    def label(self) -> list[str]:
-        """What the text itself opens with, as "Deprecated: …" or the parent of nested items does."""
-        first, *rest = re.split(r"[:：]|\n\s*[-*+] ", self.text[:MAX_LEAD], maxsplit=1)
-        is_warning = bool(rest) and "`" in rest[0] and not wording.is_directive(rest[0].lstrip())
-        return [label_text(first)] if rest and not is_warning and "\n" not in first.strip() else []
+    def withdrawn_by(self) -> list[str]:
+        """The headings and labels which say that it is not to be followed."""
+        parent = _PARENT.match(self.text)
+        titles = (*self.headings, *self.labels, label_text(parent[1]) if parent else "")
+        return [*filter(wording.is_retired, titles), *wording.withdrawal_in(self.text)]
 
 
 @dataclass
@@ -146,6 +150,9 @@ class _Section:
             self._attach(text)
         elif _introduces(text, following):
             self.leads.append(text)
+        elif not self.leads and _only_labels(text, following):
+            self.last = None
+            self.page.leftovers.append(("a label for the rules under it", text))
         elif not self.leads and all(wording.is_whole_directive(line) for line in text.split("\n")):
             for line in text.split("\n"):
                 self._start(line.strip())
@@ -176,7 +183,7 @@ class _Section:
             text = _introduce(lead_in.rstrip(":") + ":", text)
         said = [label_text(part) for part in (*own, *text[: 4 * MAX_HEADING].split("\n\n"), text.partition("\n")[0])]
         unsaid = [title for title in self.labels if not any(_states(part, title) for part in said)]
-        self.last = Rule((*self.headings, *unsaid, *own), plain, [text], steps, lead_in)
+        self.last = Rule((*self.headings, *unsaid, *own), plain, [text], steps, lead_in, tuple(self.labels))
         self.leads = []
         self.page.rules.append(self.last)
 
@@ -223,6 +230,13 @@ def _says_something(title: str) -> bool:
     """Whether a heading or a label with nothing under it is a rule by itself."""
     words = len(title.split())
     return words > MAX_LABEL_WORDS or (words > 1 and wording.is_directive(title))
+
+
+def _only_labels(text: str, following: Block | None) -> bool:
+    stands_over_prose = (
+        following is not None and following.kind == "paragraph" and not wording.refers_back(following.text)
+    )
+    return stands_over_prose and is_strong_label(text) and not _says_something(text)
 
 
 def _labels_example(text: str, following: Block | None) -> bool:

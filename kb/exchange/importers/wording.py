@@ -47,7 +47,8 @@ _INLINE_EXAMPLE = re.compile(rf"\W{{0,8}}(?:{_BAD}|{_GOOD})[*_]{{0,2}}:[*_]{{0,2
 _BAD_OPENING = re.compile(rf"\W{{0,8}}(?:{_BAD})(?: example)?(?::|\W*\n|\W*$)", re.IGNORECASE)
 _GOOD_LINE = re.compile(rf"^\W{{0,8}}(?:{_GOOD})", re.IGNORECASE | re.MULTILINE)
 _NOT_TO_FOLLOW = re.compile(
-    rf"(?:(?:{_DONT}) (?:follow|apply)|ignore|disregard|nicht (?:mehr )?(?:befolgen|beachten)|ne (?:pas|plus) suivre"
+    rf"(?:(?:{_DONT}) (?:follow|apply)|(?:ignore|disregard) this section"
+    r"|nicht (?:mehr )?(?:befolgen|beachten)|ne (?:pas|plus) suivre"
     r"|no seguir)(?: (?:these|this|them|section|below|any ?more))*"
     r"|no longer (?:appl\w+|valid|in (?:force|effect)|followed|enforced|relevant|current|true)"
     r"|(?:old|former|previous|historical|alte|frühere) (?:rules|conventions|guidelines|instructions|regeln)"
@@ -56,11 +57,13 @@ _NOT_TO_FOLLOW = re.compile(
 _NAMES_OF_RULES = re.compile(
     r"\b(?:rules?|conventions?|guidelines?|guidance|instructions?|polic(?:y|ies)|notes?|advice|decisions?|ideas?"
     r"|proposals?|sections?|workflows?|process(?:es)?|regeln|richtlinien|règles|reglas|regras|правила"
-    r"|th(?:e|at|ese|is)|following|below|are|is)\b|の?ルール|的?规则|規則"
+    r"|th(?:e|at|ese|is)|following|below|are|is|old|legacy|and|or)\b|の?ルール|的?规则|規則"
 )
-_CLAUSE_BREAK = re.compile(r"[()\[\]（）【】,;:：/!.|\"=]|\s[-–—]+\s|[–—]")
+_CLAUSE_BREAK = re.compile(r"[()\[\]（）【】;:：!.|\"=]|\s[-–—]+\s|[–—]")
 _RETIRED_PLURAL = re.compile(r"\b(veraltet|überholt|ungültig|archiviert)e\b|\b(obsolète|obsolet[oa]|dépréciée?)s\b")
 _TOPICS = re.compile(r"disabled|expired|inactive|revoked|cancell?ed|declined|refused|dropped|resolved|reverted|置")
+_WORD = re.compile(r"[\w'’-]+")
+_MARKED_AS_OLD = re.compile(r"\W{0,4}(deprecated|obsolete|outdated|veraltet)[*_]{0,2}[:\])]\W{0,4}", re.IGNORECASE)
 _SHELL_FENCE = re.compile(r"```(?:ba|z)?sh|```(?:shell|console)")
 _SENTENCE_END = re.compile(r"[.!?]\s")
 
@@ -90,13 +93,20 @@ def is_retired(title: str) -> bool:
     if title.startswith("~~") and title.endswith("~~"):
         return True
     for clause in _CLAUSE_BREAK.split(title.lower().replace("_", " ")):
-        clause = " ".join(re.findall(r"[\w'’-]+", _RETIRED_PLURAL.sub(r"\1\2", clause)))
+        parts = [" ".join(_WORD.findall(part)) for part in clause.split(",")]
+        clause = " ".join(_WORD.findall(_RETIRED_PLURAL.sub(r"\1\2", clause)))
         rest = " ".join(_NAMES_OF_RULES.sub(" ", clause).split())
-        if _NOT_TO_FOLLOW.fullmatch(clause) or _NOT_TO_FOLLOW.fullmatch(rest):
+        if any(map(_NOT_TO_FOLLOW.fullmatch, (*parts, rest))):
             return True
         if re.fullmatch(r"\S+(?: (?:since|as of|by|seit|in \d+)\b.*)?", rest) and _is_withdrawn(rest):
             return True
     return False
+
+
+def withdrawal_in(rule: str) -> list[str]:
+    """The mark of "Deprecated: always squash". "Deprecated: `getSession()`" is a warning, and has none."""
+    mark = _MARKED_AS_OLD.match(rule)
+    return [mark[1]] if mark and is_directive(rule[mark.end() :]) and "instead" not in rule else []
 
 
 def _is_withdrawn(words: str) -> bool:
