@@ -78,6 +78,9 @@ class History(Editing):
             namespace, name, entry = self._trace(id)
             wanted = self._revision(namespace, name, entry, at, number)
             data, present = wanted.data, entry and self._memory(entry)
+            if entry and history.is_flattened(entry):
+                stated = parse(data, "").fields.get("id", name)
+                name = name if stated in namespace.catalog.by_id else stated
             if is_editable(parse(data, "")):
                 data = rewrite(data, {"id": name} | ({"allow_secret": True} if allow_secret else {}))
                 if entry and present:
@@ -112,6 +115,9 @@ class History(Editing):
         with suppress(NotFoundError):
             entry = self._find(reference)
             return self._namespaces[entry.namespace], entry.id, entry
+        for namespace in self._namespaces.values():
+            if flattened := history.flattened_file_of(namespace, text):
+                return namespace, flattened.id, flattened
         gone = [(ns, id, path) for ns in self._namespaces.values() for id, path in history.forgotten(ns).items()]
         found = [(ns, id) for ns, id, _ in gone if id == text]
         found = found or [(ns, id) for ns, id, path in gone if path in self._spellings_of_path(ns, text)][-1:]

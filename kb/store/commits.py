@@ -228,4 +228,5 @@ def _explain(output: str) -> str:
         return "git has no identity; set user.name and user.email"
     lines = [line.strip() for line in output.splitlines() if line.strip() and not line.startswith("hint:")]
     cause = next((line for line in lines if line.startswith(("fatal:", "error:", "git cannot"))), None)
-    return (cause or f"a git hook refused it{': ' + lines[-1] if lines else ''}")[:200]
+    said = next((f": {line}" for line in reversed(lines) if "://" not in line), "")  # The last may only point to help.
+    return (cause or f"a git hook refused it{said}")[:200]

@@ -24,6 +24,8 @@ def revisions(namespace: Namespace, id: str, entry: Entry | None) -> list[Revisi
     in_git = {revision.text: revision for revision in found if not revision.deleted}
     last_committed = found[-1] if found and not found[-1].deleted else None
     names = {id, *(path_id(namespace.name, step.path) for step in line if not step.facts.id)}
+    if entry and is_flattened(entry):  # Its id went with its header.
+        names |= {draft.id for draft in namespace.drafts.latest(namespace.root) if draft.path == entry.path}
     drafts = [draft for name in sorted(names) for draft in namespace.drafts.of(name)]
     ceiling = len(found)
     for draft in sorted((d for d in drafts if d.is_seen_from(namespace.root)), key=lambda d: d.time, reverse=True):
@@ -90,6 +92,20 @@ def forgotten(namespace: Namespace) -> dict[str, str]:
         if id == (last.facts.id or path_id(namespace.name, last.path)):
             paths[id] = last.path
     return {id: path for id, path in paths.items() if id not in namespace.catalog.by_id}
+
+
+def is_flattened(entry: Entry) -> bool:
+    return any(problem.code == "flattened-header" for problem in entry.problems)
+
+
+def flattened_file_of(namespace: Namespace, id: str) -> Entry | None:
+    """The file that had this id until a formatter made text of its header."""
+    lineage = namespace.lineage
+    steps = lineage.lines[lineage.by_id[id]][-1:] if id in lineage.by_id else []
+    paths = [step.path for step in steps] + [draft.path for draft in namespace.drafts.of(id)[-1:]]
+    return next(
+        (entry for path in paths if (entry := namespace.catalog.by_path.get(path)) and is_flattened(entry)), None
+    )
 
 
 def restorable(namespace: Namespace, limit: int) -> list[Revision]:

@@ -28,8 +28,9 @@ _GROUPS = (
     _Group(("supersedes", "contradicts"), "project", False),
     _Group(("severity",), "source_tool", False),
     _Group(("context",), "created_at", False),
-    _Group(("related",), "source_tool", True),
-    _Group(("title", "summary", "paths", "forbid"), "type", False),
+    _Group(("paths", "forbid"), "source_tool", True),
+    _Group(("title", "summary"), "type", False),
+    _Group(("related",), "source_repo", False),
 )
 """Where there are too few gaps, the last ones share."""
 _RANKS = {key: rank for rank, group in enumerate(_GROUPS) for key in group.keys}
@@ -66,8 +67,8 @@ def places(lines: list[str], names: Iterable[str]) -> dict[str, int]:
             ends.append(end)
         number = end
 
-    # The keys of the last group change so seldom that they leave the header's end, the natural place, to the first.
-    if taken.get(len(ends) - 1) == len(_GROUPS) - 1:
+    # A title or summary changes so seldom that it leaves the header's end, the natural place, to the first group.
+    if taken.get(len(ends) - 1) == _RANKS["title"]:
         del taken[len(ends) - 1]
     # A comment belongs to the key below it, and the id goes on top.
     usable = [gap for gap, end in enumerate(ends) if end not in found or not lines[end - 1].lstrip().startswith("#")]

@@ -89,6 +89,15 @@ def test_lint_knows_a_flattened_header(project, base, header):
     assert base.status().problems
 
 
+@pytest.mark.parametrize(("commit", "name"), [(True, "id"), (True, "path"), (False, "id"), (False, "path")])
+def test_restore_mends_a_flattened_header_in_place(project, base, commit, name):
+    memory = base.save("Never print", forbid="print", commit=commit).memory
+    subprocess.run([*shlex.split(FLATTEN), project.memories / memory.path], check=True)
+    project.commit()
+    base.restore(getattr(memory, name))
+    assert [(found.id, found.path, found.forbid) for found in base.list()] == [(memory.id, memory.path, "print")]
+
+
 @pytest.mark.parametrize("text", ["___\n\nnote: the type: is free", "***\n\n## Summary: all is well", "---\n\nProse."])
 def test_a_text_that_opens_with_a_rule_is_no_flattened_header(text):
     assert parse(text.encode(), "").problems == []
