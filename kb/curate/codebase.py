@@ -98,7 +98,7 @@ class Codebase:
     def _git(self) -> Repository:
         if not self.repository:
             raise InvalidInputError(f"{self.top} is not a git repository; name the files to check")
-        return self.repository
+        return self.repository.for_a_glance()
 
     def _changes(self, *sides: str) -> tuple[dict[str, Lines], list[Excerpt]]:
         """The added lines, and what a patch does not show: files that were moved, or that git takes for binary."""

@@ -110,6 +110,7 @@ class Change:
     def remove(self, memory: Memory) -> None:
         assert memory.path
         was_held = preserving.is_held(self.namespace, memory)
+        was_committed = preserving.was_committed(self.namespace, memory)
         self.preserve([memory])
         data = self.read(memory)
         stop_if_interrupted()
@@ -122,7 +123,7 @@ class Change:
             raise KbError(f"cannot remove {memory.path}: {error.strerror}") from None
         self._wrote(memory.path)
         self._copies.pop(memory.path, None)
-        if self.may_commit and not preserving.was_committed(self.namespace, memory):
+        if self.may_commit and not was_committed:
             self._never_committed.add(memory.path)
             self._written[memory.path] = False
             self._private[memory.path] = f"git never held {memory.path}; `kb restore {memory.id}` brings it back"

@@ -2,18 +2,18 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 
 from kb.discovery import repository_top
 from kb.environment import without_repository_variables
 from kb.errors import InvalidInputError, KbError, NotFoundError
-from kb.store.interruption import await_output, end, interruption
+from kb.store.interruption import await_output, interruption
+from kb.store.process import started_git
 
 caller_environment: ContextVar[Mapping[str, str]] = ContextVar("caller_environment", default=os.environ)
 """The daemon commits with the environment of whoever asked, so that their identity, hooks and signing apply."""
@@ -21,6 +21,7 @@ caller_environment: ContextVar[Mapping[str, str]] = ContextVar("caller_environme
 TOO_SHALLOW = "this clone is shallow and does not reach back that far; try `git fetch --unshallow`"
 
 _QUIET = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0"}
+_NOT_STARTED = (126, 127)
 _OPERATIONS = {
     "MERGE_HEAD": "a merge",
     "rebase-merge": "a rebase",
@@ -48,6 +49,7 @@ def run_git(
     input: bytes = b"",
     environment: Mapping[str, str] | None = None,
     takes_locks: bool = False,
+    is_glance: bool = False,
 ) -> bytes:
     """A git that is killed with kb's process group leaves its locks, so one that takes any gets a group of its own.
 
@@ -56,22 +58,12 @@ def run_git(
     variables = {**without_repository_variables(caller_environment.get()), **_QUIET, **(environment or {})}
     apart = takes_locks and bool(interruption.get() or not _has_terminal())
     try:
-        process = subprocess.Popen(
-            ["git", *arguments],
-            cwd=folder,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=variables,
-            start_new_session=apart,
-        )
+        with started_git(["-C", str(folder), *arguments], variables, apart, is_glance) as process:
+            output, errors = await_output(process, input) if arguments[0] == "commit" else process.communicate(input)
     except OSError as error:
         raise GitError(f"git cannot be run ({error.strerror})") from None
-    try:
-        output, errors = await_output(process, input) if arguments[0] == "commit" else process.communicate(input)
-    except BaseException:
-        end(process, apart)
-        raise
+    if process.returncode in _NOT_STARTED:
+        raise GitError("git cannot be run (it is not on the PATH, or is not executable)")
     if process.returncode:
         raise GitError((errors or output).decode(errors="replace").strip())
     return output
@@ -89,6 +81,7 @@ class Repository:
     top: Path
     git_dir: Path
     common_dir: Path
+    is_glance: bool = field(default=False, compare=False)
 
     @classmethod
     def at(cls, top: Path) -> "Repository | None":
@@ -105,8 +98,12 @@ class Repository:
             return None
         return cls.at(Path(top)) or (cls.around(Path(top).parent) if top != os.path.dirname(top) else None)
 
+    def for_a_glance(self) -> "Repository":
+        """For a short-lived check that only reads, to which importing GitPython would add a third."""
+        return replace(self, is_glance=True)
+
     def run(self, *arguments: str, input: bytes = b"", environment: Mapping[str, str] | None = None) -> bytes:
-        return run_git(self.top, *arguments, input=input, environment=environment)
+        return run_git(self.top, *arguments, input=input, environment=environment, is_glance=self.is_glance)
 
     def text(self, *arguments: str) -> str:
         return self.run(*arguments).decode(errors="replace").strip()
@@ -122,9 +119,16 @@ class Repository:
         """None before the first commit."""
         target = str(self.head_stamp()[0])
         try:
+            target = target or self._packed_head()
             return target if _HASH.fullmatch(target) else self.resolve("HEAD")
         except NotFoundError:
             return None
+
+    def _packed_head(self) -> str:
+        """After `git gc` the branch has no file of its own, and a query should still not have to run git."""
+        name = _read(self.git_dir / "HEAD").removeprefix("ref: ")
+        before, found, _ = f"{_read(self.common_dir / 'packed-refs')}\n".partition(f" {name}\n")
+        return before[before.rfind("\n") + 1 :] if found else ""
 
     def branch(self) -> str | None:
         """None on a detached HEAD."""

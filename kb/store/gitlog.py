@@ -50,13 +50,15 @@ class GitLog:
 
     def _read(self) -> Lineage:
         known = self._lineage or self._cached()
-        started = time.monotonic()
+        started, is_first = time.monotonic(), self._lineage is None
+        known_head = known.head
         try:
             lineage = self._advance(known, self.repository.head())
         except GitError:
             return Lineage()
-        # Cache it only if that will save more time than writing it out takes.
-        if time.monotonic() - started > 0.03 + 2e-6 * len(lineage.lines):
+        # Cache it only if that will save more time than writing it out takes. A new process must import GitPython too.
+        saving = time.monotonic() - started + (0.06 if is_first and lineage.head != known_head else 0)
+        if saving > 0.03 + 2e-6 * len(lineage.lines):
             self._cache.put("lineage", {b"": _LINEAGES.pack(lineage)})
         return lineage
 

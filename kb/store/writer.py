@@ -115,7 +115,7 @@ def _splice(data: bytes, keys: Mapping[str, Any], body: str | None) -> bytes:
         start = text.index(header, text.index("---") + 3)
         opening, closing = text[:start], text[start + len(header) : len(text) - len(old_body)]
     lines = header.split("\n")
-    _set_keys(lines, keys)
+    _set_keys(lines, keys, is_new=not data)
     if body is not None:
         gap = "" if "verbatim" in keys or "\nverbatim:" in header else "\n" * old_body.startswith("\n")
         closing, old_body = closing.removesuffix("\n") + "\n", f"{gap}{body}\n"
@@ -131,11 +131,12 @@ def encode_like(model: bytes, text: str) -> bytes:
         raise InvalidInputError("the text is not valid Unicode; was it read in the wrong encoding?") from None
 
 
-def _set_keys(lines: list[str], keys: Mapping[str, Any]) -> None:
+def _set_keys(lines: list[str], keys: Mapping[str, Any], is_new: bool) -> None:
     found = headers.blocks(lines)
     if not found:
         lasting = {name: value for name, value in keys.items() if layout.is_lasting(name) and value is not _REMOVE}
-        lines[-1:-1] = layout.spaced([_dump(_styled({name: value})) for name, value in lasting.items()])
+        entries = [_dump(_styled({name: value})) for name, value in lasting.items()]
+        lines[-1:-1] = layout.spaced(entries) if is_new else [line for entry in entries for line in entry]
         found, keys = headers.blocks(lines), {name: value for name, value in keys.items() if name not in lasting}
     first = found[0].start if found else len(lines) - 1
     margin = lines[first][: len(lines[first]) - len(lines[first].lstrip())]

@@ -198,3 +198,27 @@ def test_an_interrupted_batch_commits_nothing(project, base):
         base.save("Lunch is at noon")
         raise KeyboardInterrupt
     assert project.git("status", "--porcelain") == "?? memories/fact/"
+
+
+def test_a_hook_has_the_callers_environment_and_nothing_of_the_daemons(project, monkeypatch):
+    for name in ("LC_ALL", "LANGUAGE"):
+        monkeypatch.delenv(name, raising=False)
+    project.kb("daemon", "start", OF_THE_DAEMON="1")
+    hook(project, "env > .git/seen")
+    assert project.json("save", "Lunch is at noon", OF_THE_CALLER="1")["committed"]
+    names = {line.partition("=")[0] for line in (project.root / ".git" / "seen").read_text().splitlines()}
+    assert names & {"OF_THE_DAEMON", "OF_THE_CALLER", "LC_ALL", "LANGUAGE", "GIT_PYTHON_REFRESH"} == {"OF_THE_CALLER"}
+
+
+def test_a_daemon_that_finds_no_git_commits_for_a_caller_who_has_one(project, tmp_path):
+    saved = project.json("save", "Lunch is at noon", PATH=str(tmp_path))
+    assert "git cannot be run" in saved["note"]
+    assert project.json("save", "Parking is free")["committed"]
+
+
+def test_warm_checks_do_not_import_gitpython(project, base):
+    with_a_rule(base)
+    project.git("gc")
+    project.kb("search", "print", KB_DAEMON="off")
+    for command in (["lint"], ["guard"], ["guard", "--staged"], ["search", "logger"]):
+        assert "gitdb" not in project.kb(*command, KB_DAEMON="off", PYTHONPROFILEIMPORTTIME="1").stderr
