@@ -9,7 +9,7 @@ from test_import_privacy import brief, bring, put
 from kb import KnowledgeBase
 from kb.exchange.importers.splitting import split_rules
 from kb.model.memory import stable_id
-from kb.store.properties import split_properties
+from kb.store.properties import with_yaml_header
 
 FIRST, SECOND = "Empty the orders table by hand.", "Rewrite a published tag."
 BOTH = f"- {FIRST}\n- {SECOND}\n"
@@ -177,7 +177,7 @@ def test_other_front_matter(project, base, tmp_path, header):
 
 @pytest.mark.parametrize("text", ['{"a": 1}\n', '{"a": 1}\n{"a": 2}\n', "+++\nno table\n+++\n", "std::vector it is"])
 def test_text_that_only_resembles_front_matter(text):
-    assert split_properties(text) is None
+    assert with_yaml_header(text, if_known=False) == text
 
 
 def test_two_people_who_import_the_same_files_write_the_same_bytes(project, tmp_path):

@@ -16,7 +16,7 @@ from kb.errors import InvalidInputError
 from kb.exchange.importers.report import Item
 from kb.model.locality import ORIGIN_KEY, stated_project
 from kb.model.memory import RELATIONS, Memory
-from kb.model.titles import HEADINGS_KEY
+from kb.model.titles import HEADINGS_KEY, titled
 from kb.notices import notify
 from kb.store.fields import field_name
 from kb.store.namespace import REPO
@@ -247,7 +247,8 @@ def _refusal(memory: Memory, allow_secret: bool) -> str | None:
         text = _file_of(memory).decode()
     except InvalidInputError as error:
         return f"cannot be stored: {error}"
-    secrets = [] if memory.allow_secret else find_secrets(memory.content) or find_secrets(text)
+    texts = (memory.content, text, titled(memory.title or memory.implied_title, memory.content))
+    secrets = [] if memory.allow_secret else next(filter(None, map(find_secrets, texts)), [])
     if secrets and not allow_secret:
         return f"holds a secret ({secrets[0].kind}); remove it, or pass --allow-secret"
     memory.allow_secret = memory.allow_secret or bool(secrets)

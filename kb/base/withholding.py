@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kb.model.invisible import visible
+from kb.model.titles import titled
 from kb.notices import notify
 from kb.store.entry import Entry
 
@@ -19,7 +20,8 @@ def holds_secret(entry: Entry) -> bool:
         from kb.curate.secrets import find_secrets
 
         fields = entry.fields()
-        text = visible("\n".join([*_lines("", fields), entry.salvage]))
+        opening = titled(fields.get("title"), fields["content"][:2000])
+        text = visible("\n".join([*_lines("", fields), entry.salvage, opening]))
         verdict = not fields.get("allow_secret") and bool(find_secrets(text))
         if len(_verdicts) >= _MOST_VERDICTS:
             _verdicts.clear()

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
-from kb.cli.output import Json, count, shorten, show, show_json, show_receipt, show_written, style, width
+from kb.cli.output import Json, count, shorten, show, show_json, show_receipt, show_written, style, width, with_title
 
 _UNDO = (
     "To bring one pair back: kb restore {older} && kb restore {newer} (the usage count and moved links stay)\n"
@@ -48,7 +48,7 @@ def _show_pairs(pairs: list[Json], label: str, remedy: str) -> None:
     for pair in pairs:
         show(style(label, "yellow" if label == "Conflict" else "bold"), f": {pair['reason']}")
         for memory in (pair["older"], pair["newer"]):
-            show("  ", style(memory["id"], "cyan"), "  ", shorten(memory["content"], width() - 14))
+            show("  ", style(memory["id"], "cyan"), "  ", shorten(with_title(memory, memory["content"]), width() - 14))
             show(style(f"              {' '.join(memory['path'].splitlines())}", "dim"))
     if pairs:
         older, newer = (pairs[-1][side]["id"] for side in ("older", "newer"))

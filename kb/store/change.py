@@ -133,6 +133,8 @@ class Change:
         if not parsed.fields.get("allow_secret"):
             # The content goes first, so that the line in the message is one of the user's own.
             self._refuse_secrets(parsed.fields["content"])
+            if title := parsed.fields.get("title"):  # It may say what a bare value is.
+                self._refuse_secrets(titled(title, parsed.fields["content"][:2000]))
             self._refuse_secrets(parsed.text.removesuffix(parsed.fields["content"] + "\n"))
             # In the header, YAML's escapes can hide the quotes around a key.
             self._refuse_secrets("\n".join(strings_in({**parsed.fields, "content": None})))

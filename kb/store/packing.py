@@ -9,7 +9,7 @@ import msgspec
 Value = TypeVar("Value")
 
 _SOURCES = (
-    *(f"kb/store/{name}" for name in ("header", "fields", "reader", "entry", "lineage")),
+    *(f"kb/store/{name}" for name in ("header", "fields", "properties", "reader", "entry", "lineage")),
     *(f"kb/model/{name}" for name in ("fences", "locality", "status", "text", "times", "titles")),
     "indexer/documents",
 )

@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from kb.store.fields import field_name
 from kb.store.header import MAX_HEADER_BYTES, plain_value
 
 _TOML = re.compile(r"\s*+\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -18,7 +19,20 @@ _LISTS_OF_PAGES = {"tags": "tags", "alias": "aliases"}
 _HUGO_KEYS = {"lastmod": "updated_at"}
 
 
-def split_properties(text: str) -> tuple[dict[str, Any], str] | None:
+def with_yaml_header(text: str, if_known: bool = True) -> str:
+    """The text with such front matter as a YAML header. With `if_known`, only if kb reads one of its keys."""
+    values, body = _split_properties(text) or ({}, text)
+    if not any(field_name(key) or not if_known for key in values):
+        return text
+    lines = (f"{key if key.isidentifier() else _as_json(key)}: {_as_json(value)}\n" for key, value in values.items())
+    return f"---\n{''.join(lines)}---\n{body}"
+
+
+def _as_json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _split_properties(text: str) -> tuple[dict[str, Any], str] | None:
     """The values, as `read_header` would give them, and the body. None for a text that opens with no such header."""
     opening = text[:MAX_HEADER_BYTES]
     try:

@@ -14,6 +14,7 @@ from kb.model.problem import Level, Problem
 from kb.model.text import decode, unix_lines
 from kb.store import header as headers
 from kb.store.fields import FREE_TEXT, READERS, field_name, wikilinks
+from kb.store.properties import with_yaml_header
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
 TOO_LARGE = "the file is larger than 5 MB, so it is not read"
@@ -80,6 +81,8 @@ def parse(data: bytes, path: str) -> Parsed:
 
     parsed.text = normalise(raw)
     header, body = headers.split_file(parsed.text)
+    if header is None:
+        header, body = headers.split_file(with_yaml_header(parsed.text))
     if header is None:
         if _is_flattened(body):
             parsed.report(1, "flattened-header", _FLATTENED)

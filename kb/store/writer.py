@@ -18,6 +18,7 @@ from kb.model.times import format_time
 from kb.store import header as headers
 from kb.store import layout
 from kb.store.fields import FREE_TEXT, READERS, field_name, wikilinks
+from kb.store.properties import with_yaml_header
 from kb.store.reader import Parsed, parse
 
 _REMOVE = object()
@@ -106,7 +107,7 @@ def _splice(data: bytes, keys: Mapping[str, Any], body: str | None) -> bytes:
     text = decode(data)
     line_ends = set(re.findall(r"\r\n|\r|\n", text))
     line_end = line_ends.pop() if len(line_ends) == 1 else "\n"
-    text = text.replace(line_end, "\n")
+    text = with_yaml_header(text.replace(line_end, "\n"))
 
     header, old_body = headers.split_file(text)
     if header is None:

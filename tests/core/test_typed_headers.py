@@ -80,3 +80,25 @@ def test_a_whole_file_on_standard_input_brings_its_header(project):
     assert project.json("propose", "-", input=RULE.replace("FIXME", "XXX"))[0]["forbid"] == "XXX"
     assert "header" in project.kb("evolve", memory["id"], "-", "--reason", "decay", input=RULE, status=1).stderr
     assert "line 3" in project.kb("save", "-", input=RULE.replace("error", "eror"), status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '+++\ntitle = "Warm-up"\ntags = ["cache", "ops"]\nweight = 3\n+++\nFill the cache first.\n',
+        "title:: Warm-up\ntags:: [[cache]], ops\nweight:: 3\n\nFill the cache first.\n",
+    ],
+)
+def test_other_front_matter_is_read_and_survives_a_write(project, base, text):
+    project.write("a.md", text)
+    for memory in (base.get("a.md"), base.pin("a.md").memory):
+        assert (memory.title, memory.tags, memory.extra) == ("Warm-up", ["cache", "ops"], {"weight": 3})
+        assert memory.content == "Fill the cache first."
+
+
+def test_a_title_can_show_a_bare_value_to_be_a_secret(project, base):
+    (project.root / "CLAUDE.md").write_text("## Staging password\n\nQz82mLp4Xv\n\n## Style\n\nIndent with tabs.\n")
+    assert project.json("import")["created"] == 1
+    project.kb("save", "Qz82mLp4Xv", "--title", "Staging password", status=1)
+    project.write("Staging password.md", "Qz82mLp4Xv")
+    assert "Qz82" not in base.context().text + project.git("log", "-p")

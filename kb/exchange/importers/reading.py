@@ -1,6 +1,5 @@
 """What every reader is given, and what it gives back."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct, json
+from msgspec import Struct
 
 from kb.errors import InvalidInputError
 from kb.model.memory import RELATIONS, Memory, stable_id
@@ -18,7 +17,7 @@ from kb.model.times import parse_time
 from kb.model.types import TypeTable
 from kb.store.header import read_header, split_file
 from kb.store.projects import claude_folder
-from kb.store.properties import split_properties
+from kb.store.properties import with_yaml_header
 from kb.store.reader import Parsed, normalise, parse
 
 MAX_MARKDOWN_BYTES = 2_000_000
@@ -117,11 +116,9 @@ class Source:
     @cached_property
     def parsed(self) -> Parsed:
         """A Markdown file as kb would read it in the memory folder."""
-        text = self.text
-        if other := split_properties(normalise(text)):
-            lines = (f"{json.encode(key).decode()}: {json.encode(value).decode()}\n" for key, value in other[0].items())
-            text = "---\n" + re.sub(r'(?m)^"(\w+)":', r"\1:", "".join(lines)) + f"---\n{other[1]}"
-        parsed = parse(text.encode(), self.name)
+        plain = normalise(self.text)
+        converted = with_yaml_header(plain, if_known=False)
+        parsed = parse((self.text if converted == plain else converted).encode(), self.name)
         if not parsed.usable:
             raise InvalidInputError(f"line {parsed.problems[-1].line}: {parsed.problems[-1].message}")
         return parsed
