@@ -115,7 +115,7 @@ class Editing(Transactions):
                 for name in set(altered[relation]) - set(old.fields.get(relation, ())):
                     if any(name in namespace.catalog.by_id for namespace in self._namespaces.values()):
                         self._link_target(memory, relation, name)
-            stamp = self._stamp(memory, why) if altered.keys() & set(_SUBSTANCE) else {}
+            stamp = self._stamp(memory, why, altered.get("content")) if altered.keys() & set(_SUBSTANCE) else {}
             stamp |= {"allow_secret": True} if allow_secret else {}
             change.replace(memory, rewrite(data, stamp) if stamp else data)
             edited = self._reread(change, memory.path)
@@ -185,17 +185,26 @@ class Editing(Transactions):
         changes = {name: value for name, value in changes.items() if value != stated.get(name, getattr(memory, name))}
         changes = self._checked(memory, changes) if changes else {}
         if (reason and not changes) or changes.keys() & set(_SUBSTANCE):
-            changes |= self._stamp(memory, reason)
+            changes |= self._stamp(memory, reason, changes.get("content"))
         if not change.update(memory, changes):
             return Written(outcome="unchanged", memory=memory, receipt=change.receipt)
         revised = self._reread(change, memory.path)
         change.describe(verb, revised)
         return Written(outcome="updated", memory=revised, receipt=change.receipt)
 
-    def _stamp(self, memory: Memory, reason: str | None) -> dict[str, Any]:
-        """History tells a new reason from an old one by the date beside it, so two changes never share one."""
-        moment = now() if now() > memory.updated_at else datetime.now(UTC)
-        return {"updated_at": moment, "change_reason": reason and str(reason)}
+    def _stamp(self, memory: Memory, reason: str | None, content: str | None) -> dict[str, Any]:
+        """History tells a repeated reason from the old one by the date beside it, so the two never share one.
+
+        Otherwise git dates an edit of part of a text, so that another branch can edit another part.
+        """
+        from kb.store.preserving import was_committed
+
+        stamp: dict[str, Any] = {"change_reason": reason and str(reason)}
+        is_partial = content and any(map(str.strip, set(content.split("\n")) & set(memory.content.split("\n"))))
+        is_repeated = reason and reason == memory.change_reason
+        if is_repeated or not (is_partial and was_committed(self._namespaces[memory.namespace_id], memory)):
+            stamp["updated_at"] = now() if now() > memory.updated_at else datetime.now(UTC)
+        return stamp
 
     def _checked(self, memory: Memory, changes: Mapping[str, Any]) -> dict[str, Any]:
         """The changes in the form in which they are stored, or an error that names what is wrong with the result."""

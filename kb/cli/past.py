@@ -1,9 +1,12 @@
 """`kb history` and `restore`."""
 
+import os
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
-from kb.cli.output import Json, shorten, show, show_json, show_written, style, width
+from kb.cli.output import Json, shorten, show, show_json, show_written, style, warn, width
+from kb.daemon.client import Client
+from kb.discovery import FOLDER_NAME, find_folder, inside, repository_top
 
 _COLOURS = {"+": "green", "-": "red"}
 
@@ -67,13 +70,26 @@ def run_restore(args: Namespace) -> None:
       kb restore 7k2m --at HEAD~5
       kb restore 7k2m --number 2
     """
+    lost = _lost_folder(args)
+    client = Client(lost, notify=warn) if lost else common.connect(args)
     if args.id is None:
         if args.at or args.number is not None:
             args.usage_error("give the ID of the memory")
-        _show_restorable(common.connect(args).read("restorable", limit=args.limit), args.json)
+        _show_restorable(client.read("restorable", limit=args.limit), args.json)
         return
     arguments = common.values(args, "id", "at", "number", "allow_secret", "commit")
-    show_written(common.connect(args).write("restore", **arguments), args.json, "Restored")
+    result = client.write("restore", **arguments)
+    show_written(result, args.json, "Restored")
+    if lost and result["memory"]["namespace_id"] == "repo":
+        warn(f"{FOLDER_NAME}/kb.toml is gone too; `kb init` writes it again")
+
+
+def _lost_folder(args: Namespace) -> str | None:
+    """If the commit of `kb init` was refused as well, `git clean` takes the whole folder, but not its local state."""
+    top = None if find_folder(args.dir) else repository_top(os.path.realpath(os.getcwd()))
+    if top and os.path.isdir(os.path.join(top, ".git", "kb-state")):
+        return inside(os.path.join(top, FOLDER_NAME), top)
+    return None
 
 
 def _show_restorable(versions: list[Json], as_json: bool) -> None:

@@ -85,6 +85,18 @@ def test_in_a_tighter_header_the_commonest_changes_merge(project, base, text, ga
     assert_merges(project, base, "queue.md", single(list(CHANGES)[:gaps]))
 
 
+def test_edits_of_two_paragraphs_merge_and_make_the_memory_new(project, base):
+    text = "Tag the commit.\n\nRun the release job.\n\nTell support."
+    project.write("a.md", f"---\nid: a1\nupdated: 2020-01-01\n---\n{text}\n")
+    start = project.commit(date="2020-01-01T00:00:00Z")
+    for branch, old, new in (("side", "Tag", "Sign"), ("main", "support", "sales")):
+        project.git("checkout", "-qB", branch, start)
+        assert base.evolve("a1", text.replace(old, new), reason="correction").memory.updated_at.year > 2020
+    project.git("merge", "--no-edit", "side")
+    merged = base.get("a1")
+    assert merged.content == text.replace("Tag", "Sign").replace("support", "sales") and merged.updated_at.year > 2020
+
+
 def note(text):
     return f"---\nid: a1\n---\n{text}\n"
 

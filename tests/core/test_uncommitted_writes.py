@@ -69,3 +69,15 @@ def test_committed_writes_leave_no_copies(project, base):
     base.forget(memory.id)
     assert list((base.state_folder / "drafts").iterdir()) == []
     assert [row["id"] for row in base.restorable()] == [memory.id]
+
+
+def test_a_save_outlives_a_folder_that_was_never_committed(tmp_path):
+    project = Project(tmp_path / "new", git=False)
+    project.git("init")
+    hook(project, "exit 1", "commit-msg")
+    id = project.json("save", TEXT)["memory"]["id"]
+    project.git("clean", "-fd")
+    assert [row["id"] for row in project.json("restore")] == [id]
+    assert "kb init" in project.kb("restore", id).stderr
+    project.kb("init")
+    assert project.json("show", id)["content"] == TEXT
