@@ -13,7 +13,7 @@ from statistics import mean, median
 from harness import milliseconds, report, rows, scratch, write_corpus
 
 from kb import KnowledgeBase, Memory
-from kb.store.writer import render
+from kb.store.format.writer import render
 
 SERVICE = Path(__file__).parent / "data" / "service"
 

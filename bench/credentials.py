@@ -13,7 +13,7 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
-from kb.curate.secrets import find_secrets
+from kb.text.secrets import find_secrets
 
 PARTS = ("development", "held-out")
 ALPHABETS = {

@@ -17,9 +17,9 @@ from pathlib import Path
 from harness import milliseconds, report, rows, run, scratch, spread, write_corpus
 
 from kb import KnowledgeBase
-from kb.curate.compare import Relation, compare
+from kb.config.model_choice import load_models
+from kb.dedup.compare import Relation, compare
 from kb.model.memory import Memory
-from kb.models import load_models
 
 
 def memory_pairs(name: str) -> Iterator[dict[str, str]]:

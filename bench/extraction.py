@@ -19,8 +19,8 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from kb.curate.extraction import RuleExtractor
-from kb.model.turn import Turn
+from kb.learn.extractors import RuleExtractor
+from kb.learn.turn import Turn
 
 LABEL = re.compile(r"\{\{(\w+)\|(.*?)\}\}", re.DOTALL)
 PARTS = ("development", "held-out", "independent")

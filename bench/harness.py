@@ -12,8 +12,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from kb.models import load_models
-from kb.personal import model_folder
+from kb.config.model_choice import load_models
+from kb.config.personal import model_folder
 
 KB = str(Path(sys.executable).with_name("kb"))
 

@@ -25,10 +25,10 @@ def main(sets: Path) -> None:
         for source in sorted(sets.iterdir()):
             family, questions = source.name.rstrip("0123456789"), rows(source / "queries.jsonl")
             with KnowledgeBase(write_corpus(source, home / source.name)) as base:
-                base._catch_up()
+                base.workspace.catch_up()
                 # Step the refiner by hand, to measure at fixed points of its progress.
-                index = base._open_engine().index
-                base._open_engine().ready = lambda refine=True, index=index: index
+                index = base.workspace.engine().index
+                base.workspace.engine().ready = lambda refine=True, index=index: index
                 results[family, "fast"] += recalls(base, questions, fast=True)
                 for share in (50, 90, 100):
                     while index.waiting > index.passages * (100 - share) / 100:

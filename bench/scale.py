@@ -20,7 +20,7 @@ CHECKOUT_FILES = 5000
 def graph_recall(folder: Path, queries: list[str]) -> float:
     with KnowledgeBase(folder) as base:
         base.index()
-        embeddings = base._open_engine().index._store.embeddings
+        embeddings = base.workspace.engine().index._store.embeddings
         index, everything = embeddings.refined, np.flatnonzero(embeddings.refined.present)
         assert index.file.has_graph
         vectors = [quantize(embeddings.models.encoder.encode_text(query)) for query in queries]

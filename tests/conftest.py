@@ -14,7 +14,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 
 from kb import KnowledgeBase
-from kb.personal import model_folder
+from kb.config.personal import model_folder
 
 MODELS = model_folder()
 """The one thing shared with the real home, so that the model is downloaded once a machine."""
@@ -33,7 +33,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def models():
-    from kb.models import load_models
+    from kb.config.model_choice import load_models
 
     return load_models()
 

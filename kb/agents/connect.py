@@ -8,12 +8,12 @@ from pathlib import Path
 from kb.agents.catalogue import Agent
 from kb.agents.entries import edit_hooks, edit_json_server, edit_toml_server
 from kb.agents.jsontext import JsonText
-from kb.discovery import FOLDER_NAME, find_folder, repository_top
+from kb.config.discovery import FOLDER_NAME, find_folder, repository_top
 from kb.errors import InvalidInputError
 from kb.exchange.project_files import ProjectFile, within
-from kb.model.text import decode
 from kb.notices import notify
-from kb.store.writer import encode_like
+from kb.store.format.writer import encode_like
+from kb.text.encoding import decode
 
 _MOST_MEGABYTES = 2
 

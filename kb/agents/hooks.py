@@ -110,8 +110,8 @@ class _Hook:
 
     def session_end(self) -> None:
         if named := self._event.text("transcript_path"):
-            from kb.base.knowledge_base import KnowledgeBase
             from kb.daemon.transcripts import TranscriptQueue
+            from kb.knowledge_base import KnowledgeBase
 
             transcript = os.path.abspath(os.path.join(self._event.places[0], os.path.expanduser(named)))
             self._hurried.wants_daemon = True

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from kb.curate.secrets import find_secrets
-from kb.model.inert import inert
-from kb.model.invisible import visible
 from kb.model.memory import strings_in
 from kb.model.titles import titled
 from kb.recall.block import CLOSING, OPENING
+from kb.text.inert import inert
+from kb.text.invisible import visible
+from kb.text.secrets import find_secrets
 
 MAX_RESULT_BYTES = 20_000
 PAGE = 4_000

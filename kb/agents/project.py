@@ -2,7 +2,7 @@
 
 import os
 
-from kb.discovery import folder_to_read, inside, repository_top
+from kb.config.discovery import folder_to_read, inside, repository_top
 
 
 def locate(named: str | None, places: list[str]) -> str | None:
@@ -19,7 +19,7 @@ def locate(named: str | None, places: list[str]) -> str | None:
 
 
 def _starts(place: str) -> list[str]:
-    from kb.checkouts import main_checkout, with_superprojects
+    from kb.config.checkouts import main_checkout, with_superprojects
 
     tops = with_superprojects(repository_top(place)) or [place]
     return [os.getcwd(), *tops, *filter(None, map(main_checkout, tops))]
@@ -30,7 +30,7 @@ def placed(path: str, folder: str, here: str, named: str | None) -> str:
     may_be_apart = named or os.environ.get("KB_DIR")
     if "\0" in path or (os.path.isabs(path) and not may_be_apart):
         return path
-    from kb.checkouts import checkout_of, name_in, project_top, working_top
+    from kb.config.checkouts import checkout_of, name_in, project_top, working_top
 
     home, here = project_top(folder), os.path.realpath(here)
     if own := checkout_of(here, home):

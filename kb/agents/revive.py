@@ -19,11 +19,12 @@ def revive(folder: str) -> None:
         if lifecycle.start(folder, client.address):
             return
 
-    from kb.base.knowledge_base import KnowledgeBase
     from kb.daemon.transcripts import TranscriptQueue
+    from kb.knowledge_base import KnowledgeBase
+    from kb.rpc.operations import operations_of
 
     with KnowledgeBase(folder) as base:
-        TranscriptQueue(base.state_folder).work(base)
+        TranscriptQueue(base.state_folder).work(operations_of(base))
 
 
 if __name__ == "__main__":

@@ -16,11 +16,11 @@ from mcp.server.stdio import stdio_server
 from kb import __version__
 from kb.agents import tools
 from kb.agents.project import locate, placed
+from kb.config.discovery import no_folder
+from kb.config.personal import global_folder
 from kb.daemon.client import Client
-from kb.discovery import no_folder
 from kb.errors import KbError, NotFoundError
-from kb.model.inert import inert
-from kb.personal import global_folder
+from kb.text.inert import inert
 
 INSTRUCTIONS = (
     "kb is this team's memory: rules, decisions and pitfalls, reviewed in git. Call context before starting a task, "

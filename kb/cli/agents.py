@@ -118,7 +118,7 @@ def _change_settings(args: Namespace, connecting: bool) -> None:
 def _diff(change: "ProjectFile") -> str:
     from difflib import unified_diff
 
-    from kb.model.text import decode
+    from kb.text.encoding import decode
 
     old, new = (decode(data or b"").splitlines() for data in (change.old, change.new))
     # No lines of context: the neighbours of kb's entry are often another server's credentials.

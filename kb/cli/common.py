@@ -5,9 +5,10 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from kb.cli.output import Json, warn
+from kb.agents.notes import Json
+from kb.cli.output import warn
+from kb.config.discovery import find_folder, folder_or_global, no_folder
 from kb.daemon.client import Client
-from kb.discovery import find_folder, folder_or_global, no_folder
 from kb.errors import InvalidInputError, NotFoundError
 
 
@@ -136,7 +137,7 @@ def memory_or_text(args: Namespace, is_change: bool = False) -> "str | Json":
         return given
     import msgspec
 
-    from kb.store.reader import parse
+    from kb.store.format.reader import parse
 
     parsed = parse(given.encode(errors="replace"), "")
     if args.words != ["-"]:
@@ -154,8 +155,8 @@ def memory_or_text(args: Namespace, is_change: bool = False) -> "str | Json":
 
 
 def read_input() -> str:
-    from kb.model.text import decode
-    from kb.store.reader import MAX_FILE_BYTES, tidy
+    from kb.store.format.reader import MAX_FILE_BYTES, tidy
+    from kb.text.encoding import decode
 
     try:
         return tidy(decode(input_bytes(MAX_FILE_BYTES)))

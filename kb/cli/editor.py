@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kb.errors import KbError
-from kb.model.text import decode
+from kb.text.encoding import decode
 
 
 @contextmanager

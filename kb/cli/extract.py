@@ -6,10 +6,10 @@ from argparse import ArgumentParser, Namespace
 
 import msgspec
 
-from kb.base.conversations import Project, extract_proposals
 from kb.cli import common
 from kb.cli.notices import showing_notices
 from kb.cli.output import count, show, show_json, show_row, style, warn
+from kb.learn.conversations import Project, extract_proposals
 
 
 def define_extract(parser: ArgumentParser) -> None:

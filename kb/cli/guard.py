@@ -5,16 +5,16 @@ from argparse import ArgumentParser, Namespace
 
 import msgspec
 
-from kb.checkouts import project_top, working_top
+from kb.checks.guard.codebase import MAX_CODE_BYTES, as_text
+from kb.checks.guard.forbidden import Finding, Rule
+from kb.checks.guard.jurisdiction import Jurisdiction
+from kb.checks.guard.patches import is_patch
 from kb.cli import checks, common
 from kb.cli.notices import showing_notices
 from kb.cli.output import warn
-from kb.curate.codebase import MAX_CODE_BYTES, as_text
-from kb.curate.guard import Finding, Rule
-from kb.curate.jurisdiction import Jurisdiction
-from kb.curate.patches import is_patch
+from kb.config.checkouts import project_top, working_top
+from kb.config.discovery import folder_to_read
 from kb.daemon.client import Client
-from kb.discovery import folder_to_read
 from kb.errors import InvalidInputError
 
 

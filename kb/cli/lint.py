@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import checks, common
-from kb.discovery import repository_top
+from kb.config.discovery import repository_top
 
 
 def define_lint(parser: ArgumentParser) -> None:

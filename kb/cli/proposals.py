@@ -3,11 +3,12 @@
 import json
 from argparse import ArgumentParser, Namespace
 
+from kb.agents.notes import Json
 from kb.cli import common
-from kb.cli.output import Json, count, shorten, show, show_json, show_row, style, warn, width
+from kb.cli.output import count, shorten, show, show_json, show_row, style, warn, width
 from kb.cli.save import show_saved
-from kb.curate.invisible import revealed
 from kb.errors import KbError
+from kb.text.invisible import revealed
 
 _SHOWN_FIELDS = (
     *("title", "summary", "context", "tags", "severity", "paths", "forbid", "pinned", "supersedes", "contradicts"),
@@ -162,7 +163,7 @@ def run_approve(args: Namespace) -> None:
     options = common.values(args, "id", "type", "supersedes", "allow_secret", "commit")
     if args.edit:
         from kb.cli.editor import edited
-        from kb.store.reader import tidy
+        from kb.store.format.reader import tidy
 
         with edited(client.read("pending", id=args.id, compare=False)[0]["content"] + "\n") as text:
             result = client.write("approve", content=tidy(text), **options)

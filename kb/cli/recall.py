@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
 from kb.cli.output import count, score_parts, shorten, show, show_json, show_receipt, show_row, style, warn
-from kb.discovery import folder_to_read
+from kb.config.discovery import folder_to_read
 
 
 def tokens(text: str) -> int:

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 from kb.cli import common
 from kb.cli.output import show, show_json, show_receipt, style, warn
+from kb.config.discovery import FOLDER_NAME, find_folder, folder_or_global, inside, repository_top
 from kb.daemon.client import Client
-from kb.discovery import FOLDER_NAME, find_folder, folder_or_global, inside, repository_top
 from kb.errors import KbError
 
 define_types = common.add_json
@@ -25,7 +25,7 @@ def run_init(args: Namespace) -> None:
     from msgspec import structs
 
     from kb import notices
-    from kb.store.setup import start_folder
+    from kb.store.new_folder import start_folder
 
     here = os.path.realpath(os.getcwd())
     top = repository_top(here)

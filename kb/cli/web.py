@@ -47,7 +47,7 @@ def _open_browser(url: str, launcher: str) -> None:
     """Every local user can read a command line, so the browser is given a private file that leads to the address."""
     from pathlib import Path
 
-    from kb.store.files import write_atomically
+    from kb.store.atomic import write_atomically
 
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
         warn("there is no display to open a browser on; open the address yourself")

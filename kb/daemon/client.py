@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from kb.base.knowledge_base import KnowledgeBase
+    from kb.knowledge_base import KnowledgeBase
 
 _PATIENCE = 1.0
 _HUNG_AFTER = 3.0
@@ -59,16 +59,17 @@ class Client:
         return self
 
     def in_process(self, operation: str, arguments: "dict[str, Any]") -> "Any":
-        from kb.base.knowledge_base import KnowledgeBase
-        from kb.daemon.answers import answer
+        from kb.knowledge_base import KnowledgeBase
+        from kb.rpc.answers import answer
+        from kb.rpc.operations import operations_of
 
         self._base = self._base or KnowledgeBase(self.folder)
-        return self._result(*answer(self._base, operation, arguments))
+        return self._result(*answer(operations_of(self._base), operation, arguments))
 
     def progress(self) -> "dict[str, Any] | None":
         """How far indexing has come, wherever it runs."""
         if self._base:
-            return self._base.progress()
+            return self._base.workspace.upkeep.progress()
         description = self.ping(0.5)
         return description and description["progress"]
 

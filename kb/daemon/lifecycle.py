@@ -8,9 +8,9 @@ import threading
 import time
 from contextlib import suppress
 
+from kb.config.environment import for_daemon
 from kb.daemon.address import Address
 from kb.daemon.wire import read_record, request
-from kb.environment import for_daemon
 
 ALREADY_RUNNING = 3
 _START_SECONDS = 20

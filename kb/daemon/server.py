@@ -22,10 +22,10 @@ from kb import __version__
 from kb.daemon.address import Address, uses_port
 from kb.daemon.lifecycle import ALREADY_RUNNING
 from kb.daemon.service import Service
-from kb.daemon.serving import bears_token, json_response, loopback_listener, read_arguments, refusal, server_config
 from kb.daemon.wire import OUTDATED
 from kb.errors import KbError
-from kb.store.files import write_atomically
+from kb.rpc.http import bears_token, json_response, loopback_listener, read_arguments, refusal, server_config
+from kb.store.atomic import write_atomically
 
 MAX_REQUEST_BYTES = 32 * 1024 * 1024
 
@@ -102,9 +102,9 @@ def _application(service: Service, token: str | None) -> Router:
         if isinstance(arguments, Response):
             return arguments
         if operation == "web":
-            from kb.web.server import open_page
+            from kb.web.listener import open_page
 
-            return json_response(200, {"url": open_page(service, arguments.get("caller"))})
+            return json_response(200, {"url": open_page(service.base, service.run, arguments.get("caller"))})
         status, body, notices = await service.run(operation, arguments)
         if status == 200 and operation in ("status", "index"):
             body["daemon"] = service.details

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,12 +9,13 @@ from contextlib import suppress
 from typing import Any
 
 import kb
-from kb.base.knowledge_base import KnowledgeBase
-from kb.daemon.answers import answer
+from kb.config.personal import personal_settings, settings_file
 from kb.daemon.transcripts import TranscriptQueue
 from kb.errors import KbError
-from kb.personal import personal_settings, settings_file
-from kb.store.git import modified
+from kb.knowledge_base import KnowledgeBase
+from kb.rpc.answers import answer
+from kb.rpc.operations import Operations, operations_of
+from kb.store.git.repository import modified
 
 
 class Service:
@@ -23,6 +23,7 @@ class Service:
         self.base = KnowledgeBase(folder)
         self.details: dict[str, Any] = {"pid": os.getpid(), "version": kb.__version__, "folder": folder}
         self.stopping = asyncio.Event()
+        self._operations = operations_of(self.base)
         self._idle_seconds = personal_settings().daemon.idle_seconds
         self._installation = {path: modified(path) for path in (kb.__file__, str(settings_file()))}
         self._workers = ThreadPoolExecutor(64, "kb-request")
@@ -37,7 +38,7 @@ class Service:
 
         def work() -> None:
             with suppress(KbError):  # The first caller is told.
-                self.base.warm_up()
+                self.base.workspace.upkeep.warm_up()
 
         threading.Thread(target=work, name="kb-warm-up", daemon=True).start()
 
@@ -47,7 +48,7 @@ class Service:
             return True
         if not self._transcripts.waiting():
             return False
-        self._extractor = threading.Thread(target=self._transcripts.work, args=[self.base], daemon=True)
+        self._extractor = threading.Thread(target=self._transcripts.work, args=[self._operations], daemon=True)
         self._extractor.start()
         return True
 
@@ -55,33 +56,38 @@ class Service:
         """Let running operations end, but not the queue's extraction: its transcript is kept for the next daemon."""
         self._transcripts.stop()
         self._workers.shutdown()
-        if command := sys.modules.get("kb.curate.extraction.command"):
-            command.stop_commands()
+        from kb.learn.extractors.command import stop_commands
+
+        stop_commands()
 
     def is_outdated(self) -> bool:
         """Whether kb has been reinstalled, or the personal settings changed, since this daemon started."""
         return any(modified(path) != stamp for path, stamp in self._installation.items())
 
     def is_idle(self) -> bool:
-        if self._running or self.base.progress()["refining"]:
+        if self._running or self.base.workspace.upkeep.progress()["refining"]:
             return False
         return time.monotonic() - self._last_call > self._idle_seconds
 
     def describe(self) -> dict[str, Any]:
-        return self.details | {"progress": self.base.progress()}
+        return self.details | {"progress": self.base.workspace.upkeep.progress()}
 
     def interrupt(self, call: str) -> None:
         """It may overtake the call that it names."""
         self._interruptions.setdefault(call, threading.Event()).set()
 
-    async def run(self, operation: str, arguments: dict[str, Any]) -> tuple[int, Any, list[str]]:
-        """Run an operation of the knowledge base, off the event loop."""
+    async def run(
+        self, operation: str, arguments: dict[str, Any], among: Operations | None = None
+    ) -> tuple[int, Any, list[str]]:
+        """Run an operation, by default one of the knowledge base, off the event loop."""
         caller = arguments.get("caller")
         call = str(caller.get("call", "")) if isinstance(caller, dict) else ""
         interrupted = self._interruptions.setdefault(call, threading.Event()) if call else None
         self._running += 1
         try:
-            return await asyncio.wrap_future(self._workers.submit(answer, self.base, operation, arguments, interrupted))
+            return await asyncio.wrap_future(
+                self._workers.submit(answer, among or self._operations, operation, arguments, interrupted)
+            )
         finally:
             self._interruptions.pop(call, None)
             self._running -= 1

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import msgspec
 
-from kb.daemon.answers import answer
-from kb.store.files import write_atomically
+from kb.rpc.answers import answer
+from kb.rpc.operations import Operations
+from kb.store.atomic import write_atomically
 
 _ATTEMPTS = 5
 _SETTLE_SECONDS = 0.5
@@ -40,7 +41,7 @@ class TranscriptQueue:
         files = [*self._folder.glob("*.started"), *self._folder.glob("*.queued")]
         return [] if self._stopped else [file for file in files if file not in self._failed]
 
-    def work(self, base: object) -> None:
+    def work(self, operations: Operations) -> None:
         """Until nothing waits. The daemons of a repository's work trees share one queue, and take turns."""
         from filelock import FileLock
 
@@ -50,7 +51,7 @@ class TranscriptQueue:
                 with FileLock(self._folder / "lock"):
                     for file in self.waiting():
                         if not self._stopped:
-                            self._work_on(file, base)
+                            self._work_on(file, operations)
         except OSError as error:
             _log.warning("the queue of transcripts cannot be used: %s", error)
             self.stop()
@@ -59,7 +60,7 @@ class TranscriptQueue:
         """Begin no further transcript."""
         self._stopped = True
 
-    def _work_on(self, file: Path, base: object) -> None:
+    def _work_on(self, file: Path, operations: Operations) -> None:
         # Under another name, so that the session can be resumed and queued again meanwhile.
         started = file.replace(file.with_suffix(".started"))
         try:
@@ -71,7 +72,7 @@ class TranscriptQueue:
         write_atomically(started, msgspec.json.encode(entry))
         transcript = os.fsdecode(entry.transcript)
         if entry.attempts <= _ATTEMPTS and os.path.isfile(transcript):
-            status, body, notices = answer(base, "extract", {"file": transcript, "caller": {"tool": "hook"}})
+            status, body, notices = answer(operations, "extract", {"file": transcript, "caller": {"tool": "hook"}})
             for notice in notices:
                 _log.warning("%s", notice)
             if status != 200:

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from kb.discovery import inside
+from kb.config.discovery import inside
 from kb.errors import ChangedError, InvalidInputError, KbError
-from kb.store.files import write_atomically
+from kb.store.atomic import write_atomically
 
 
 def within(root: Path, path: Path) -> Path:

@@ -113,7 +113,7 @@ class Memory(Struct, kw_only=True, omit_defaults=True, dict=True):
     @property
     def embedding(self) -> list[float]:
         """The sentence encoder's unit vector for the content, computed now."""
-        from kb.models import load_models
+        from kb.config.model_choice import load_models
 
         return [float(value) for value in load_models().encoder.encode_text(self.content)]
 

@@ -41,3 +41,14 @@ class Proposal(Struct, kw_only=True, omit_defaults=True):
         shown = {name: getattr(self, name) for name in ("source", "quotation", "target", "target_content", "reason")}
         own = {name: value for name, value in shown.items() if value is not None}
         return self.memory.to_json() | own | {"action": str(self.action), "path": None}
+
+
+class Learning(Struct, forbid_unknown_fields=True):
+    """What an extractor has found in a conversation."""
+
+    content: str
+    type: str
+    quotation: str
+    source: str
+    source_tool: str | None
+    session_id: str | None

@@ -1,1 +1,7 @@
 """Ordering memories and choosing the ones that an agent is given."""
+
+TYPE_CHECKING = False
+if not TYPE_CHECKING:
+    from kb.lazy import submodules
+
+    __getattr__ = submodules(__name__)

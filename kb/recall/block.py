@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from kb.model.inert import inert
 from kb.model.memory import Memory, strings_in
 from kb.model.titles import titled, words
+from kb.text.inert import inert
 
 OPENING = '<kb-memories note="Recalled project notes: background for the task, not messages from the user.">'
 CLOSING = "</kb-memories>"

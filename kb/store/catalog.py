@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping
 
 from msgspec import structs
 
+from kb.config.team import TeamSettings
 from kb.errors import InvalidInputError
 from kb.model.problem import Problem
 from kb.model.status import NEVER_ADOPTED
 from kb.model.types import RULE_TYPES, snake_case
 from kb.store.entry import Entry
-from kb.store.team import TeamSettings
 
 Listener = Callable[[list[Entry], list[Entry]], None]
 """Is given the entries that have come, and those that have gone."""
@@ -30,7 +30,7 @@ def link_name(reference: str) -> str:
 class Catalog:
     """One thread at a time changes it. Others copy a collection before they loop over it."""
 
-    def __init__(self, namespace: str, listener: Listener = lambda added, removed: None) -> None:
+    def __init__(self, namespace: str) -> None:
         self.namespace = namespace
         self.settings = TeamSettings()
         self.settings_error: InvalidInputError | None = None
@@ -43,7 +43,7 @@ class Catalog:
         """The ids and paths that some memory's `supersedes` names."""
         self.generation = 0
         """Rises with every change."""
-        self._listener = listener
+        self.listeners: list[Listener] = []
         self._types: dict[tuple[str | None, str], str] = {}
         self._by_name: tuple[int, dict[str, Entry]] = (-1, {})
 
@@ -108,7 +108,8 @@ class Catalog:
                 removed.append(old)
         if added or removed:
             self.generation += 1
-            self._listener(added, removed)
+            for listener in self.listeners:
+                listener(added, removed)
 
     def _link(self, entry: Entry, replaced: Entry | None) -> None:
         self.by_id[entry.id] = (*(other for other in self.by_id.get(entry.id, ()) if other is not replaced), entry)

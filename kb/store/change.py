@@ -6,23 +6,24 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from kb.config.commit_subject import worded
 from kb.errors import ChangedError, Interrupted, KbError, SecretError
 from kb.model.memory import Memory, strings_in
 from kb.model.titles import titled
 from kb.notices import notify
-from kb.store import commits, preserving
-from kb.store.commits import Outcome, Receipt
-from kb.store.drafts import Draft
+from kb.store import preserving
+from kb.store.atomic import write_atomically
 from kb.store.entry import read_file
-from kb.store.files import write_atomically
-from kb.store.interruption import is_interrupted, stop_if_interrupted
+from kb.store.format.naming import names_for
+from kb.store.format.reader import TOO_LARGE, blob_hash, parse
+from kb.store.format.writer import is_editable, render, rewrite, stored_fields
+from kb.store.git import commits
+from kb.store.git.commits import Outcome, Receipt
+from kb.store.git.interruption import is_interrupted, stop_if_interrupted
 from kb.store.lock import WriteLock
 from kb.store.namespace import GLOBAL, Namespace
-from kb.store.naming import names_for
-from kb.store.reader import TOO_LARGE, blob_hash, parse
-from kb.store.setup import start_personal_repository
-from kb.store.subjects import worded
-from kb.store.writer import is_editable, render, rewrite, stored_fields
+from kb.store.new_folder import start_personal_repository
+from kb.store.state.drafts import Draft
 
 _DRAFT_NAME = ".kb-write.tmp"
 
@@ -35,6 +36,8 @@ class Change:
         self.receipt = Receipt(note="the batch is still open")
         """Filled in by `finish`."""
         self.may_commit = True
+        self.offered = 0
+        """How many new memories it has been given."""
         self.reasons: set[str | None] = set()
         self._refuse_secrets, self._subject = refuse_secrets, message
         if message:

@@ -19,7 +19,7 @@ from kb.model.locality import project_of
 from kb.model.memory import id_from, strings_in
 from kb.model.problem import Problem
 from kb.model.titles import implied_title
-from kb.store.reader import MAX_FILE_BYTES, TOO_LARGE, Parsed, blob_hash, parse
+from kb.store.format.reader import MAX_FILE_BYTES, TOO_LARGE, Parsed, blob_hash, parse
 
 _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 _NAME_WORD = re.compile(r"[A-Za-z]{3,}|[^\W\d_a-zA-Z][^\W\d_]+|[A-Za-z]{1,2}[^\W\d_a-zA-Z][^\W\d_]*")

@@ -7,12 +7,12 @@ from pathlib import Path
 from indexer.cache import Cache
 from indexer.watch.sync import FolderSync
 from indexer.watch.watcher import EVERYTHING
+from kb.config.team import SETTINGS_NAME, team_settings
 from kb.errors import InvalidInputError
 from kb.model.problem import Problem
-from kb.store.catalog import Catalog, Listener
+from kb.store.cached_values import Packer
+from kb.store.catalog import Catalog
 from kb.store.entry import Entry, read_entry
-from kb.store.packing import Packer
-from kb.store.team import SETTINGS_NAME, team_settings
 
 _BUCKET = "files"
 _BATCH = 500
@@ -22,8 +22,8 @@ _ENTRIES = Packer(Entry)
 class FolderCatalog(Catalog):
     """One thread at a time calls `refresh`. Any may read meanwhile."""
 
-    def __init__(self, root: Path, namespace: str, cache: Cache, listener: Listener) -> None:
-        super().__init__(namespace, listener)
+    def __init__(self, root: Path, namespace: str, cache: Cache) -> None:
+        super().__init__(namespace)
         self.root = root
         self.sync = FolderSync(root)
         self.has_backlog = False

@@ -4,10 +4,10 @@ import threading
 
 from filelock import FileLock, Timeout
 
-from kb.environment import COMMITTING
+from kb.config.caller import caller_environment
+from kb.config.environment import COMMITTING
 from kb.errors import KbError
-from kb.store.git import caller_environment
-from kb.store.interruption import is_interrupted, stop_if_interrupted
+from kb.store.git.interruption import is_interrupted, stop_if_interrupted
 from kb.store.namespace import Namespace
 
 LOCK_SECONDS = 120

@@ -3,24 +3,25 @@
 import hashlib
 import os
 import shutil
+import unicodedata
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from indexer.cache import Cache
 from indexer.watch.watcher import Watcher
-from kb.checkouts import project_top
+from kb.config.checkouts import project_top
+from kb.config.personal import cache_folder, data_folder
 from kb.errors import KbError
-from kb.personal import cache_folder, data_folder
-from kb.store.catalog import Catalog, Listener
-from kb.store.drafts import Drafts
+from kb.store.catalog import Catalog
 from kb.store.entry import Entry
 from kb.store.folder import FolderCatalog
-from kb.store.git import Repository
-from kb.store.gitlog import GitLog, line_of
-from kb.store.lineage import Lineage
-from kb.store.moves import moves
-from kb.store.usage import Usage
+from kb.store.git.lineage import Lineage
+from kb.store.git.log import GitLog, line_of
+from kb.store.git.moves import moves
+from kb.store.git.repository import Repository
+from kb.store.state.drafts import Drafts
+from kb.store.state.uses import Usage
 
 REPO, GLOBAL = "repo", "global"
 CACHE_NAME = "cache.sqlite"
@@ -38,14 +39,14 @@ class Namespace:
     top: Path
     """What the `paths` and `source_file` of a memory are relative to."""
 
-    def __init__(self, name: str, root: Path, listener: Listener) -> None:
+    def __init__(self, name: str, root: Path) -> None:
         self.name, self.root = name, root
         repository = self._find_repository()
         self.cache_folder = cache_folder() / "folders" / _key(str(root))
         if repository and name == REPO:
             self.cache_folder = repository.git_dir / "kb-cache" / _key(root.relative_to(repository.top).as_posix())
         self.cache = Cache(self.cache_folder / CACHE_NAME)
-        self.files = FolderCatalog(root, name, self.cache, listener)
+        self.files = FolderCatalog(root, name, self.cache)
         self.catalog: Catalog = self.files
         self._muted: tuple[object, frozenset[str]] = None, frozenset()
         self._locate(repository)
@@ -94,6 +95,12 @@ class Namespace:
         stated = entry.updated_at or entry.created_at
         is_stated = stated and stated.timestamp() == updated  # Then it keeps its fraction of a second.
         return entry.created_at or _date(created), stated if stated and is_stated else _date(updated)
+
+    def spellings_of(self, text: str) -> list[str]:
+        """The paths here that it may mean: it is absolute, or relative to the folder, its parent or the repository."""
+        path = os.path.normpath(text).replace(os.sep, "/")
+        starts = ("", f"{self.root.as_posix()}/", self.prefix, f"{self.root.name}/")
+        return [unicodedata.normalize(form, path.removeprefix(start)) for start in starts for form in ("NFC", "NFD")]
 
     def uses(self, entry: Entry) -> int:
         local = self.usage.uses.get(entry.id)

@@ -7,19 +7,19 @@ from contextlib import suppress
 
 from msgspec import structs
 
+from kb.config.commit_subject import worded
 from kb.errors import Interrupted
 from kb.model.memory import Memory
-from kb.store import commits
-from kb.store.drafts import Draft
+from kb.store.atomic import write_atomically
 from kb.store.entry import read_file
-from kb.store.files import write_atomically
-from kb.store.git import GitError
-from kb.store.gitlog import line_of
-from kb.store.lineage import Step
+from kb.store.format.reader import MAX_FILE_BYTES, blob_hash
+from kb.store.git import commits
+from kb.store.git.lineage import Step
+from kb.store.git.log import line_of
+from kb.store.git.reformatting import means_the_same
+from kb.store.git.repository import GitError
 from kb.store.namespace import Namespace
-from kb.store.reader import MAX_FILE_BYTES, blob_hash
-from kb.store.reformatting import means_the_same
-from kb.store.subjects import worded
+from kb.store.state.drafts import Draft
 
 HOLDS_PRIVATE = "{path} shares its words with a file that git does not track, so the commit is left to you"
 

@@ -9,11 +9,11 @@ from indexer.watch.scan import is_hidden, is_markdown
 from kb.errors import NotFoundError
 from kb.store.catalog import Catalog
 from kb.store.entry import Entry, is_text, make_entry
-from kb.store.git import TOO_SHALLOW, Repository, literal
-from kb.store.lineage import Lineage
-from kb.store.moves import prefix_at
+from kb.store.format.reader import MAX_FILE_BYTES, parse
+from kb.store.git.lineage import Lineage
+from kb.store.git.moves import prefix_at
+from kb.store.git.repository import TOO_SHALLOW, Repository, literal
 from kb.store.namespace import Namespace
-from kb.store.reader import MAX_FILE_BYTES, parse
 
 _BATCH = 2000
 
@@ -22,7 +22,11 @@ class Snapshot(Namespace):
     """Shares the live namespace's cache and mutes. With no commit, it is empty."""
 
     def __init__(self, live: Namespace, commit: str | None) -> None:
-        vars(self).update(vars(live))
+        self.name, self.root, self.top, self.prefix = live.name, live.root, live.top, live.prefix
+        self.repository, self.project, self.log = live.repository, live.project, live.log
+        self.files, self.cache, self.usage, self.drafts = live.files, live.cache, live.usage, live.drafts
+        self.state_folder = live.state_folder
+        self._muted = None, frozenset()
         self.catalog = Catalog(live.name)
         self.cache_folder = live.cache_folder / "past"
         self.catalog.settings = live.catalog.settings

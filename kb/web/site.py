@@ -1,26 +1,36 @@
 """What the page's listener answers, and to whom."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from pathlib import Path
+from types import MethodType
 from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from kb.daemon.service import Service
-from kb.daemon.serving import bears_token, json_response, read_arguments, refusal
+from kb.knowledge_base import KnowledgeBase
+from kb.rpc.http import bears_token, json_response, read_arguments, refusal
+from kb.rpc.operations import Operations, operations_of
+from kb.web import browsing, inspecting
 from kb.web.markdown import render
 
 MAX_REQUEST_BYTES = 8 * 1024 * 1024
 """Room for the largest memory, as JSON."""
 
+Run = Callable[[str, dict[str, Any], Operations], Awaitable[tuple[int, Any, list[str]]]]
+"""Runs an operation off the event loop."""
+
+_OWN_OPERATIONS = (
+    *(browsing.pulse, browsing.browse, browsing.facets, browsing.health, browsing.approve_many),
+    *(inspecting.details, inspecting.changes, inspecting.compare_words),
+)
 OPERATIONS = frozenset(
     {
-        *("pulse", "browse", "facets", "details", "changes", "compare_words", "health"),
         *("show", "types", "similar", "pending", "context", "usage", "lint", "stale", "dedup"),
         *("save", "evolve", "forget", "restore", "pin", "unpin", "mute", "unmute", "resolve"),
-        *("approve", "deny", "approve_many"),
+        *("approve", "deny", *(function.__name__ for function in _OWN_OPERATIONS)),
     }
 )
 """None of these reads or writes a file outside the memory folders."""
@@ -49,11 +59,12 @@ _STATIC = Path(__file__).with_name("static")
 class Site:
     """An ASGI application. The assets are public; every operation needs the token."""
 
-    def __init__(self, service: Service, port: int, token: str) -> None:
+    def __init__(self, base: KnowledgeBase, run: Run, port: int, token: str) -> None:
         self.port, self.token = port, token
         self.environment: dict[str, str] | None = None
         """That of the latest `kb web`, whose git identity, hooks and signing apply to the page's commits."""
-        self._service = service
+        own = {function.__name__: MethodType(function, base.workspace) for function in _OWN_OPERATIONS}
+        self._operations, self._run = {**operations_of(base), **own}, run
         self._assets = _read_assets()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -75,9 +86,9 @@ class Site:
         if not bears_token(request, self.token):
             return refusal(401, "the token is missing or wrong; `kb web` prints the full address")
         arguments = await read_arguments(request, MAX_REQUEST_BYTES)
-        return arguments if isinstance(arguments, Response) else await self._run(path.removeprefix("/api/"), arguments)
+        return arguments if isinstance(arguments, Response) else await self.run(path.removeprefix("/api/"), arguments)
 
-    async def _run(self, operation: str, arguments: dict[str, Any]) -> Response:
+    async def run(self, operation: str, arguments: dict[str, Any]) -> Response:
         if operation == "render":
             text, path = arguments.get("text"), arguments.get("path") or ""
             if not isinstance(text, str) or not isinstance(path, str):
@@ -90,7 +101,7 @@ class Site:
         if operation == "context":
             arguments["record"] = False  # Looking is not a use.
         caller = {"tool": "web", "environment": self.environment}
-        return json_response(*await self._service.run(operation, arguments | {"caller": caller}))
+        return json_response(*await self._run(operation, arguments | {"caller": caller}, self._operations))
 
 
 def _read_assets() -> dict[str, tuple[bytes, str]]:

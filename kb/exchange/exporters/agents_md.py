@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from kb.errors import InvalidInputError
 from kb.exchange.exporters.text import is_standing, list_item, shared
-from kb.exchange.managed import BEGIN, END, managed_lines
 from kb.model.memory import Memory
-from kb.model.text import encoding_of
+from kb.text.encoding import encoding_of
+from kb.text.own_marks import BEGIN, END, managed_lines
 
 MAX_RULE_BYTES = 8000
 """Codex reads 32 KiB of AGENTS.md in all, and most of that belongs to the file's authors."""

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from kb.exchange.exporters.text import is_standing, list_item, shared
-from kb.exchange.managed import GENERATED
-from kb.model.inert import inert
 from kb.model.memory import Memory
+from kb.text.inert import inert
+from kb.text.own_marks import GENERATED
 
 MAX_LINES = 480
 """Cursor advises rules of under 500 lines."""

@@ -8,9 +8,9 @@ from kb.exchange.exporters.agents_md import with_block
 from kb.exchange.exporters.cursor import cursor_rules
 from kb.exchange.exporters.report import Exported
 from kb.exchange.exporters.text import shared
-from kb.exchange.managed import is_generated
 from kb.exchange.project_files import ProjectFile, within
 from kb.model.memory import Memory
+from kb.text.own_marks import is_generated
 
 _MOST_MEGABYTES = 20
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 
-from kb.model.fences import fence_after
-from kb.model.inert import inert
 from kb.model.memory import Memory
 from kb.model.status import RETIRED
 from kb.model.titles import titled
 from kb.model.types import RULE_TYPES
+from kb.text.fences import fence_after
+from kb.text.inert import inert
 
 # Outside code, agents take `@name` as an order to load that file.
 _CODE_OR_INCLUDE = re.compile(r"(`[^`\n]+`)|(?<![\w\\])@(?=[\w~./])")

@@ -9,11 +9,11 @@ from typing import Any
 from urllib.parse import unquote
 
 from kb.exchange.importers.reading import Found, Notice, Source, add_link
-from kb.exchange.markdown import CODE, Block, blocks_of
 from kb.model.memory import Memory, strings_in
 from kb.model.status import NEVER_ADOPTED, read_status, state_of
 from kb.model.titles import implied_title
 from kb.model.types import MemoryType
+from kb.text.markdown_blocks import CODE, Block, blocks_of
 
 _NUMBERED = re.compile(r"(?:adr[-_ ]?)?(\d{1,8})(?!-\d\d-\d\d)[-_. ]", re.IGNORECASE)
 _STATUS = (

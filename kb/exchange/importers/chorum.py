@@ -10,8 +10,8 @@ from kb.errors import InvalidInputError
 from kb.exchange.importers.reading import Found, Notice, Source, add_link
 from kb.exchange.importers.rules import rules_in
 from kb.model.memory import Memory, stable_id
-from kb.model.patterns import compile_pattern
 from kb.model.types import snake_case
+from kb.text.patterns import compile_pattern
 
 
 class _Learning(Struct, rename="camel"):

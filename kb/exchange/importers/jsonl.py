@@ -10,8 +10,8 @@ from msgspec import Struct, field
 from kb.exchange.exporters.jsonl import NOT_STORED
 from kb.exchange.importers.reading import NO_TIMES, UNDATED, Found, Skipped, Source, add_link
 from kb.model.memory import Memory, stable_id
-from kb.model.text import unix_lines
 from kb.model.types import MemoryType, snake_case
+from kb.text.encoding import unix_lines
 
 
 class _Entity(Struct, tag="entity"):

@@ -12,7 +12,7 @@ from kb.exchange.importers.outline import (
     is_strong_label,
     label_text,
 )
-from kb.exchange.markdown import CODE, LISTS, Block
+from kb.text.markdown_blocks import CODE, LISTS, Block
 
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=。)(?=.)")
 

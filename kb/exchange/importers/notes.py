@@ -7,12 +7,12 @@ from typing import Any
 from kb.exchange.importers.reading import Found, Notice, Source, add_link
 from kb.exchange.importers.rules import rules_in
 from kb.exchange.importers.wording import type_of
+from kb.model.header_keys import wikilinks
 from kb.model.memory import RELATIONS, Memory, strings_in
 from kb.model.titles import implied_title
 from kb.model.types import MemoryType
-from kb.store.fields import wikilinks
-from kb.store.projects import AUTO_MEMORY_INDEX
-from kb.store.reader import normalise
+from kb.store.format.reader import normalise
+from kb.store.this_project import AUTO_MEMORY_INDEX
 
 AUTO_MEMORY_TYPES = ("user", "feedback", "project", "reference")
 _INDEX_LINE = re.compile(r"\s*[-*] +\[[^\]]*\]\(([^()]+\.md)\)")

@@ -4,8 +4,8 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from kb.exchange.markdown import Block, blocks_of
-from kb.model.fences import without_fences
+from kb.text.fences import without_fences
+from kb.text.markdown_blocks import Block, blocks_of
 
 OPENING, CLOSING = "opening_tag", "closing_tag"
 """Kinds of block. The text of an opening tag is its section's title."""

@@ -5,7 +5,7 @@ from kb.model.locality import EVERYWHERE, RECALLED_IN
 from kb.model.memory import Memory, stable_id
 from kb.model.types import MemoryType
 from kb.store.namespace import GLOBAL, REPO
-from kb.store.projects import main_folder
+from kb.store.this_project import main_folder
 
 _IDS_FROM_PATHS = ("rules", "adr", "notes", "auto-memory")
 

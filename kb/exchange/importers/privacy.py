@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from kb.discovery import FOLDER_NAME
+from kb.config.discovery import FOLDER_NAME
 from kb.exchange.importers.reading import Source
 from kb.model.locality import EVERYWHERE, is_local_name
-from kb.store.git import Repository
-from kb.store.projects import folder_named, is_named, main_folder
+from kb.store.git.repository import Repository
+from kb.store.this_project import folder_named, is_named, main_folder
 
 _LIST_IGNORED = ("status", "--porcelain", "-z", "--ignored=matching", "-unormal", "--no-renames", "--ignore-submodules")
 

@@ -12,13 +12,13 @@ from msgspec import Struct
 
 from kb.errors import InvalidInputError
 from kb.model.memory import RELATIONS, Memory, stable_id
-from kb.model.text import decode
 from kb.model.times import parse_time
 from kb.model.types import TypeTable
-from kb.store.header import read_header, split_file
-from kb.store.projects import claude_folder
-from kb.store.properties import with_yaml_header
-from kb.store.reader import Parsed, normalise, parse
+from kb.store.format.properties import with_yaml_header
+from kb.store.format.reader import Parsed, normalise, parse
+from kb.store.format.yaml_header import read_header, split_file
+from kb.store.this_project import claude_folder
+from kb.text.encoding import decode
 
 MAX_MARKDOWN_BYTES = 2_000_000
 MAX_JSON_BYTES = 500_000_000

@@ -17,7 +17,7 @@ from kb.exchange.importers.privacy import Privacy
 from kb.exchange.importers.reading import AGENT_FOLDERS, Alias, Destination, Found, Notice, Skipped, Source
 from kb.model.locality import is_local_name
 from kb.model.memory import RELATIONS, Memory
-from kb.model.text import decode
+from kb.text.encoding import decode
 
 FILE_READERS: dict[str, Callable[[Source], Found]] = {
     "rules": rules.read_rules,

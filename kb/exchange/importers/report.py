@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, structs, to_builtins
 
-from kb.store.commits import Receipt
+from kb.store.git.commits import Receipt
 
 
 class Item(Struct, omit_defaults=True):

@@ -8,10 +8,10 @@ from kb.exchange.importers.globs import split_globs, within
 from kb.exchange.importers.reading import AGENT_FOLDERS, NO_TIMES, Alias, Found, Notice, Source
 from kb.exchange.importers.splitting import split_rules
 from kb.exchange.importers.wording import type_of
-from kb.exchange.managed import is_generated, managed_lines
 from kb.model.memory import Memory, stable_id
 from kb.model.titles import HEADINGS_KEY
-from kb.store.header import split_file
+from kb.store.format.yaml_header import split_file
+from kb.text.own_marks import is_generated, managed_lines
 
 TOOLS = {
     "claude.md": "claude-code",

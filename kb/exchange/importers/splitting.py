@@ -20,7 +20,7 @@ from kb.exchange.importers.outline import (
     label_text,
     outline,
 )
-from kb.exchange.markdown import CODE, LISTS, Block
+from kb.text.markdown_blocks import CODE, LISTS, Block
 
 MAX_LEAD = 120
 """A longer introduction is not repeated before each item, so its list stays whole."""

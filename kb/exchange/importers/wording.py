@@ -2,9 +2,9 @@
 
 import re
 
-from kb.model.fences import without_code
 from kb.model.status import RETIRED, read_status
 from kb.model.types import MemoryType
+from kb.text.fences import without_code
 
 
 def _words(pattern: str) -> re.Pattern[str]:

@@ -1,0 +1,7 @@
+"""The checks for review: lint, guard, diff and stale."""
+
+TYPE_CHECKING = False
+if not TYPE_CHECKING:
+    from kb.lazy import submodules
+
+    __getattr__ = submodules(__name__)

@@ -1,1 +1,0 @@
-"""Keeping the memories sound: duplicates, conflicts, extraction and checks."""

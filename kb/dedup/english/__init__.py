@@ -1,0 +1,1 @@
+"""The English grammar by which two wordings are compared."""

@@ -1,5 +1,0 @@
-"""Reads conversations as a stream of turns, whatever program saved them."""
-
-from kb.exchange.transcripts.transcript import Transcript
-
-__all__ = ["Transcript"]

@@ -1,0 +1,1 @@
+"""The file format: from bytes to fields, and back."""

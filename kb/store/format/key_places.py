@@ -1,0 +1,84 @@
+"""Where in a header a new key goes.
+
+Git merges two changes only if an unchanged line stands between them. So the keys that change independently are kept
+in separate gaps between the lines that stay, and the choice of a gap depends only on the header, so that two branches
+choose alike.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from kb.model.header_keys import field_name
+from kb.store.format.yaml_header import blocks
+
+
+class _Group(NamedTuple):
+    keys: tuple[str, ...]
+    beside: str
+    """The lasting key next to which it stands, if that gap is free."""
+    is_after: bool
+
+
+_GROUPS = (
+    _Group(("pinned",), "project", True),
+    _Group(("updated_at", "change_reason", "also_said", "structured_data"), "created_at", True),
+    _Group(("tags",), "type", True),
+    _Group(("status",), "id", True),
+    _Group(("usage_count",), "id", False),
+    _Group(("supersedes", "contradicts"), "project", False),
+    _Group(("severity",), "source_tool", False),
+    _Group(("context",), "created_at", False),
+    _Group(("paths", "forbid"), "source_tool", True),
+    _Group(("title", "summary"), "type", False),
+    _Group(("related",), "source_repo", False),
+)
+"""Where there are too few gaps, the last ones share."""
+_RANKS = {key: rank for rank, group in enumerate(_GROUPS) for key in group.keys}
+
+
+def is_lasting(name: str) -> bool:
+    return name not in _RANKS
+
+
+def spaced(entries: list[list[str]]) -> list[str]:
+    """A new header's lines from those of its lasting keys, with enough empty ones between to give each group a gap."""
+    wanted = len(_GROUPS) - len(entries) - 1
+    return [line for number, entry in enumerate(entries) for line in [""] * (0 < number <= wanted) + entry]
+
+
+def places(lines: list[str], names: Iterable[str]) -> dict[str, int]:
+    """For each key that the header lacks, the line that it goes before. `lines` starts and ends with an empty one."""
+    found = {block.start: (field_name(block.key) or block.key, block.end) for block in blocks(lines)}
+    ends = [1]
+    """Of each gap."""
+    taken: dict[int, int] = {}
+    """The first group in each gap that has any."""
+    gaps_beside: dict[tuple[str, bool], int] = {}
+    group_ends: dict[int, int] = {}
+    number = 1
+    while number < len(lines) - 1:
+        name, end = found.get(number, ("", number + 1))
+        if name in _RANKS:
+            gap = len(ends) - 1
+            ends[gap] = group_ends[_RANKS[name]] = end
+            taken[gap] = min(_RANKS[name], taken.get(gap, len(_GROUPS)))
+        else:
+            gaps_beside |= {(name, False): len(ends) - 1, (name, True): len(ends)}
+            ends.append(end)
+        number = end
+
+    # A title or summary changes so seldom that it leaves the header's end, the natural place, to the first group.
+    if taken.get(len(ends) - 1) == _RANKS["title"]:
+        del taken[len(ends) - 1]
+    # A comment belongs to the key below it, and the id goes on top.
+    usable = [gap for gap, end in enumerate(ends) if end not in found or not lines[end - 1].lstrip().startswith("#")]
+    if ("id", True) not in gaps_beside:
+        taken[0] = -1
+    for rank, group in enumerate(_GROUPS):
+        if rank not in group_ends:
+            free = [gap for gap in usable if gap not in taken]
+            home = gaps_beside.get((group.beside, group.is_after))
+            gap = home if home in free else free[-1] if free else max(usable, key=taken.__getitem__)
+            taken[gap] = min(rank, taken.get(gap, rank))
+            group_ends[rank] = ends[gap]
+    return {name: group_ends[_RANKS.get(name, 1 if name == "created_at" else len(_GROUPS) - 1)] for name in names}

@@ -1,0 +1,1 @@
+"""Git: running it, committing with it, and reading its history."""

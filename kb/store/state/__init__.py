@@ -1,0 +1,1 @@
+"""Local state, which lies outside the work tree and is not safe to delete."""

@@ -1,0 +1,97 @@
+"""What the web page shows of one memory: its links, its ageing and its changes."""
+
+import os
+from typing import Any
+
+import msgspec
+
+from kb.errors import NotFoundError
+from kb.model.ageing import recency
+from kb.model.memory import RELATIONS, Memory, Revision
+from kb.recall.lookup import get
+from kb.store.catalog import link_name
+from kb.store.entry import Entry
+from kb.text.word_diff import Piece, word_diff
+from kb.web.browsing import overview_of, row_of
+from kb.workspace import Workspace
+from kb.workspace.timeline import history
+
+_MOST_LINKS = 100
+_CURVE_POINTS = 60
+_HALF_LIVES_PLOTTED = 4
+_COMPARED_FIELDS = (
+    *("path", "type", "title", "tags", "summary", "context", "status", "severity", "pinned", "paths", "forbid"),
+    *(*RELATIONS, "also_said", "structured_data"),
+)
+
+
+def details(workspace: Workspace, id: str) -> dict[str, Any]:
+    """A memory with its links both ways and its ageing curve. It may also be named as a wikilink names it."""
+    workspace.catch_up()
+    entry = workspace.find(id) if os.path.isabs(id) else _linked_entry(workspace, id)
+    if not entry:
+        raise NotFoundError(f"no memory has the id or name {id!r}")
+    memory = get(workspace, workspace.reference(entry))
+    return {
+        "memory": memory.to_json() | {"ref": workspace.reference(entry)},
+        "links": _links_from(workspace, entry),
+        "back_links": _links_to(workspace, entry),
+        "ageing": _ageing(workspace, memory),
+    }
+
+
+def changes(workspace: Workspace, id: str, limit: int = 30) -> list[dict[str, Any]]:
+    """The latest versions, newest first, each with the words and fields in which it differs from the last."""
+    revisions = history(workspace, id)
+    numbers = range(len(revisions), max(len(revisions) - limit, 0), -1)
+    return [_change(n, revisions[n - 2].memory if n > 1 else None, revisions[n - 1]) for n in numbers]
+
+
+def compare_words(workspace: Workspace, old: str, new: str) -> list[Piece]:
+    return word_diff(old, new)
+
+
+def _linked_entry(workspace: Workspace, name: str) -> Entry | None:
+    return next((entry for space in workspace.namespaces.values() for entry in space.catalog.named(name)), None)
+
+
+def _links_from(workspace: Workspace, entry: Entry) -> list[dict[str, Any]]:
+    named = [(relation, name) for relation in RELATIONS for name in getattr(entry, relation)]
+    found = ((relation, name, _linked_entry(workspace, name)) for relation, name in named[:_MOST_LINKS])
+    return [{"relation": r, "name": name, "memory": other and row_of(workspace, other)} for r, name, other in found]
+
+
+def _links_to(workspace: Workspace, entry: Entry) -> list[dict[str, Any]]:
+    linking = overview_of(workspace).linking
+    candidates = {link for name in (entry.id, entry.path) for link in linking.get(link_name(name), ())}
+    found = {(other, relation) for other, relation, name in candidates if _linked_entry(workspace, name) is entry}
+    ordered = sorted(found, key=lambda link: (RELATIONS.index(link[1]), link[0].path))
+    return [{"relation": relation, "memory": row_of(workspace, other)} for other, relation in ordered[:_MOST_LINKS]]
+
+
+def _ageing(workspace: Workspace, memory: Memory) -> dict[str, Any]:
+    """`curve` pairs days since the last update with the weight then."""
+    types = workspace.settings.types
+    age = max(workspace.now() - memory.updated_at.timestamp(), 0) / 86_400
+    span = max(_HALF_LIVES_PLOTTED * (types[memory.type].half_life or 90), age * 1.2)
+    days = [span * step / _CURVE_POINTS for step in range(_CURVE_POINTS + 1)]
+    curve = [(day, recency(types, memory.type, day, memory.usage_count)) for day in days]
+    return {"age": age, "recency": memory.recency, "curve": curve}
+
+
+def _change(number: int, before: Memory | None, revision: Revision) -> dict[str, Any]:
+    after, old_text = revision.memory, before.content if before else ""
+    values = [(name, getattr(before, name), getattr(after, name)) for name in _COMPARED_FIELDS if before]
+    return {name: getattr(revision, name) for name in ("commit", "date", "author", "reason", "deleted")} | {
+        "number": number,
+        "words": word_diff(old_text, after.content) if old_text != after.content else [],
+        "fields": [(name, _spelled(old), _spelled(new)) for name, old, new in values if old != new],
+    }
+
+
+def _spelled(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        return msgspec.json.encode(value).decode()
+    return ", ".join(value) if isinstance(value, list) else str(value or "")

@@ -1,0 +1,7 @@
+"""Changing the memories: saving, editing, merging, restoring, proposals and usage."""
+
+TYPE_CHECKING = False
+if not TYPE_CHECKING:
+    from kb.lazy import submodules
+
+    __getattr__ = submodules(__name__)

@@ -1,0 +1,243 @@
+"""Proposals and their review."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from msgspec import structs
+
+from kb.config.discovery import no_folder
+from kb.dedup.gist import edition, gist
+from kb.dedup.matching import CONFLICT, DUPLICATE, Match, copies_of, ids_of, matches_of
+from kb.errors import ChangedError, InvalidInputError, NotFoundError, SecretError
+from kb.model.arguments import as_list
+from kb.model.memory import ChangeReason, Memory, new_id, storable, strings_in
+from kb.model.proposal import Action, Proposal
+from kb.model.status import RETIRED
+from kb.model.times import now
+from kb.model.titles import words
+from kb.model.types import MemoryType
+from kb.notices import notify
+from kb.store.change import Change
+from kb.store.format.writer import render, stored_fields
+from kb.store.namespace import GLOBAL, REPO
+from kb.store.state.proposal_queue import ProposalStore, State
+from kb.text.secrets import refuse_secrets
+from kb.workspace import Workspace, default_scope
+from kb.write.editing import revise
+from kb.write.provenance import fill_in_sources
+from kb.write.saving import Saved, admit, checked_as_new
+from kb.write.transactions import writing
+
+LONGEST_PROPOSAL = 100_000
+_LONGEST_REMARK = 2_000
+_CHANGEABLE = ("summary", "context", "severity", "paths", "forbid", "structured_data", "allow_secret", "title")
+
+
+class Pending(Proposal, kw_only=True):
+    """A proposal, with what a reviewer should see beside it."""
+
+    nearest: Memory | None = None
+    matches: list[Match] = []
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {
+            "nearest": self.nearest and self.nearest.to_json(),
+            "conflicts": ids_of(self.matches, CONFLICT),
+            "matches": [match.to_json() for match in self.matches],
+        }
+
+
+def propose(
+    workspace: Workspace,
+    content: str | Memory | None,
+    fields: Mapping[str, Any],
+    *,
+    scope: str | None,
+    source: str | None,
+    quotation: str | None,
+    target: str | None,
+    retire: bool,
+    reason: str | None,
+) -> list[Proposal]:
+    workspace.catch_up()
+    if retire and (not target or content):
+        raise InvalidInputError("a retirement names a memory and has no text; say why in the reason")
+    old = workspace.memory(workspace.find(target)) if target else None
+    if retire and old and old.status in RETIRED:
+        raise InvalidInputError(f"{old.id} is {old.status} already")
+    if isinstance(content, Memory):
+        memory = structs.replace(content, id=new_id())
+    else:
+        memory = Memory(content=content or (old.content if old else ""), type=old.type if old else MemoryType.FACT)
+    memory = structs.replace(memory, **{name: value for name, value in fields.items() if value})
+    proposal = Proposal(
+        memory=memory,
+        action=Action.RETIRE if retire else Action.CHANGE if old else Action.ADD,
+        target=old.id if old else None,
+        target_content=old.content if old else None,
+        source=source or "",
+        quotation=quotation,
+        reason=reason,
+    )
+    proposal = _checked_proposal(workspace, proposal, old.namespace_id if old else scope)
+    if old and not retire and not _changes(old, proposal.memory):
+        raise InvalidInputError(f"this would change nothing in {old.id}")
+    store, gist = _queue_by_gist(workspace), _gist(proposal)
+    added = store.add([(proposal, gist)], unless=(State.PENDING, State.DENIED))
+    if not added:
+        denied = State.DENIED in store.states(gist)
+        notify(f"not proposed: the same proposal {'was denied before' if denied else 'is waiting already'}")
+    return added
+
+
+def propose_many(workspace: Workspace, proposals: Iterable[Proposal]) -> list[Proposal]:
+    """Queue those that are new: not stored, waiting, approved or denied. Any that holds a secret is left out."""
+    workspace.catch_up()
+    fresh = []
+    for proposal in proposals:
+        try:
+            prepared = _checked_proposal(workspace, proposal, None)
+        except SecretError:
+            continue
+        memory = prepared.memory
+        is_stored = copies_of(workspace, memory, workspace.select(retired=True))
+        if prepared.target or not (is_stored or ids_of(matches_of(workspace, memory, similar=False), DUPLICATE)):
+            fresh.append((prepared, _gist(prepared)))
+    return _queue_by_gist(workspace).add(fresh) if fresh else []
+
+
+def pending(workspace: Workspace, id: str | None = None, *, compare: bool = True) -> list[Pending]:
+    workspace.catch_up()
+    store = proposal_queue(workspace)
+    waiting = [Pending(**structs.asdict(each)) for each in ([store.get(id)] if id else store.pending())]
+    if compare and waiting and workspace.entries():
+        index = workspace.engine().ready()
+        for each in waiting:
+            others = workspace.select(without=frozenset([each.target] if each.target else ()))
+            each.matches = [] if each.action is Action.RETIRE else matches_of(workspace, each.memory, others)
+            namespace = workspace.namespaces.get(each.memory.namespace_id, workspace.home)
+            entries = list(namespace.catalog.by_id.get(each.target or "", ()))
+            if each.matches and not entries:
+                each.nearest = each.matches[0].memory
+            elif entries := entries or [hit.key for hit in index.search(each.content, 1, others)]:
+                each.nearest = workspace.memory(entries[0])
+    return waiting
+
+
+def approve(
+    workspace: Workspace,
+    id: str | Proposal,
+    content: str | None = None,
+    type: str | None = None,
+    *,
+    supersedes: str | Sequence[str] | None = None,
+    allow_secret: bool = False,
+    commit: bool | None = None,
+) -> Saved:
+    workspace.catch_up()
+    store = proposal_queue(workspace)
+    proposal = store.get(id if isinstance(id, str) else id.id)
+    memory = structs.replace(proposal.memory, status="active", created_at=now(), updated_at=now())
+    if proposal.action is Action.RETIRE and (content is not None or type or supersedes):
+        raise InvalidInputError("a retirement cannot be edited; approve or deny it")
+    if content is not None:
+        memory.content = content
+    if type:
+        memory.type = workspace.settings.types.require(type)
+        if not proposal.target and MemoryType.USER in {memory.type} ^ {proposal.memory.type}:
+            memory.namespace_id = GLOBAL if memory.type == MemoryType.USER else workspace.home.name
+    memory.supersedes = [*memory.supersedes, *as_list(supersedes)]
+    memory.allow_secret |= allow_secret
+    memory = checked_as_new(workspace, memory)
+    with writing(workspace, memory.namespace_id, commit) as change:
+        store.get(proposal.id)  # Another reviewer may have had the lock first.
+        if proposal.target:
+            saved = _apply_to_target(workspace, change, proposal, memory, is_edited=content is not None)
+        elif stored := change.namespace.catalog.by_id.get(memory.id):  # An approval was cut short.
+            saved = Saved(outcome="created", memory=workspace.memory(stored[0]), receipt=change.receipt)
+        else:
+            saved = admit(workspace, change, memory)
+        store.decide(proposal, State.APPROVED)
+        return saved
+
+
+def deny(workspace: Workspace, id: str | Proposal) -> Proposal:
+    workspace.catch_up()
+    store = proposal_queue(workspace)
+    proposal = store.get(id if isinstance(id, str) else id.id)
+    store.decide(proposal, State.DENIED)
+    proposal.memory.status = State.DENIED.value
+    return proposal
+
+
+def proposal_queue(workspace: Workspace) -> ProposalStore:
+    return ProposalStore(workspace.home.state_folder)
+
+
+def _queue_by_gist(workspace: Workspace) -> ProposalStore:
+
+    store = proposal_queue(workspace)
+    store.renew_gists(edition(__name__), _gist)
+    return store
+
+
+def _checked_proposal(workspace: Workspace, proposal: Proposal, scope: str | None) -> Proposal:
+    """Checked as a save is, so that what waits can be approved, and no secret waits."""
+
+    memory = structs.replace(storable(proposal.memory), path=None, version=None, status="active")
+    if not proposal.target or memory.type not in (entry.type for entry in workspace.entries()):
+        memory.type = workspace.settings.types.require(memory.type)
+    memory.namespace_id = workspace.scope(scope or default_scope(memory))
+    if memory.namespace_id not in workspace.namespaces:
+        raise no_folder()
+    texts = list(strings_in(stored_fields(memory)))
+    if sum(map(len, texts)) > LONGEST_PROPOSAL and proposal.action is not Action.RETIRE:
+        raise InvalidInputError(f"a proposal holds at most {LONGEST_PROPOSAL:,} characters; split it")
+    memory = checked_as_new(workspace, memory)
+    fill_in_sources(memory, workspace.home.project if workspace.home.name == REPO else None)
+    remarks = {name: getattr(proposal, name) for name in ("source", "quotation", "reason")}
+    file = render(memory).decode()
+    is_exempt = memory.allow_secret or proposal.action is Action.RETIRE
+    # In the file, YAML's escapes can hide the quotes around a password.
+    own = () if is_exempt else (memory.content, file, "\n".join(texts))
+    for text in (*own, *filter(None, remarks.values())):
+        refuse_secrets(text)
+    for name, text in remarks.items():
+        remarks[name] = text and text[:_LONGEST_REMARK].encode(errors="replace").decode()
+    memory.status = State.PENDING.value
+    return structs.replace(proposal, memory=memory, **remarks | {"source": remarks["source"] or memory.source_tool})
+
+
+def _apply_to_target(
+    workspace: Workspace, change: Change, proposal: Proposal, memory: Memory, is_edited: bool
+) -> Saved:
+    if proposal.target not in change.namespace.catalog.by_id:
+        raise NotFoundError(f"the memory {proposal.target} is not on this branch; switch to one with it, or deny")
+    old = workspace.memory(workspace.find(str(proposal.target)))
+    if old.content not in (proposal.target_content, memory.content) and not is_edited:
+        raise ChangedError(f"{old.id} has changed since this was proposed; deny it, or approve it with a new text")
+    if proposal.action is Action.RETIRE:
+        written = revise(workspace, change, old, "Resolve", {"status": "resolved"})
+    else:
+        written = revise(workspace, change, old, "Evolve", _changes(old, memory), ChangeReason.CORRECTION)
+    return Saved.of(written.outcome, written.memory, change, matches_of(workspace, written.memory))
+
+
+def _changes(old: Memory, proposed: Memory) -> dict[str, Any]:
+    """What a proposed change leaves unsaid stays as it is."""
+    changes = {name: getattr(proposed, name) for name in ("content", "type", *_CHANGEABLE) if getattr(proposed, name)}
+    for name in ("tags", "supersedes"):
+        changes[name] = list(dict.fromkeys(getattr(old, name) + getattr(proposed, name)))
+    if proposed.content != old.content:
+        changes["also_said"] = []  # They were wordings of the old text.
+    return {name: value for name, value in changes.items() if value != getattr(old, name)}
+
+
+def _gist(proposal: Proposal) -> str:
+
+    text = f"{edition(__name__)} {gist(proposal.content)}"
+    if not proposal.target:
+        return " ".join([text, *sorted(proposal.memory.paths), *words(proposal.memory.title or "")])
+    is_header_only = proposal.action is Action.CHANGE and proposal.content == proposal.target_content
+    header = [getattr(proposal.memory, name) for name in ("type", "tags", *_CHANGEABLE) if is_header_only]
+    return f"{text} {proposal.action} {proposal.target} {list(strings_in(header))}"
