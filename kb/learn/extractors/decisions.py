@@ -3,7 +3,7 @@
 import re
 
 from kb.learn.extractors.phrasing import COMPARISON, REASON, UNNAMED
-from kb.learn.extractors.statement import Statement
+from kb.learn.extractors.remarks import Statement
 from kb.model.types import MemoryType
 
 TRIGGER = (

@@ -16,7 +16,7 @@ from kb.learn.extractors.phrasing import (
     UNNAMED,
     WIDE_SCOPE,
 )
-from kb.learn.extractors.statement import LASTING, Statement
+from kb.learn.extractors.remarks import LASTING, Statement
 from kb.model.types import MemoryType
 
 ABSOLUTE_TRIGGER = r"\b(?:never|always|must not|invariant)\b"

@@ -2,7 +2,7 @@
 
 import re
 
-from kb.learn.extractors.statement import PASSING, Statement
+from kb.learn.extractors.remarks import PASSING, Statement
 
 TRIGGER = (
     r"(?m:^\W*|[.,:!?] +|\b(?:and|also|so|btw|order) )to \w|\b(?:how (?:we|to)|way we|whenever|time (?:you|we)|steps"

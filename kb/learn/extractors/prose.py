@@ -1,4 +1,4 @@
-"""Cuts a message into sentences and lists, leaving out code, quoted text and pasted output."""
+"""Cuts a message into sentences and lists, leaving out code, output and whatever is quoted or pasted."""
 
 import re
 from collections.abc import Iterator
@@ -24,6 +24,23 @@ _ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|cf|approx|incl|Mr|Mrs|Ms|Dr|St|Pr
 _STEP_NUMBER = re.compile(r" \d\. ")
 _FENCED_COMMAND = re.compile(r":?\n\n? {2,8}```\w{0,12}\n {2,8}([^\n`]{1,200})\n {2,8}```")
 _DANGLING = re.compile(r"(?:,|\b(?:an?|the|to|of|in|on|for|with|and|or|over|because|than|from|use|is|are|be|not))$")
+_LONGEST_LEAD_IN = 120
+_SOURCE = (
+    r"(?:paragraph|passage|scene|chapter|draft|excerpt|extract|snippet|opening|prologue|docs?|documentation|readme"
+    r"|manual|e-?mail|message|article|post|thread|ticket|issue|report|review|comments?|feedback|reply|answer|output)"
+)
+_LEAD_IN = re.compile(
+    r"\b(?:(?:here(?:['’]?s| is| are)|this is|below is|look at|read|check out|review|edit|proofread)\b"
+    r"(?!.*\b(?:how|steps|rules?|conventions?|process|checklist)\b)"
+    rf".{{0,60}}\b(?:{_SOURCE}|what i (?:have|wrote))\b.{{0,25}}"
+    r"|(?<!\bi )(?<!\bwe )(?:says?|said|writes|wrote|sent|replied|reads|states|suggest(?:s|ed)|recommends?)"
+    r"(?: (?:me|us))?(?: this| the following)?"
+    r"|(?:past(?:ed|ing)|copied|quoting|forwarded)(?: (?:it|this|here|below|from .{1,40}))*"
+    rf"|^(?:from|per|according to|his|her|their) (?:\S+ ){{0,3}}{_SOURCE})$",
+    re.IGNORECASE,
+)
+_COLON = re.compile(r":\**(?:\s+|$)")
+_EARLIER_SENTENCES = re.compile(r".*[.!?]\s+")
 
 
 class Paragraph(NamedTuple):
@@ -42,7 +59,7 @@ def prose_lines(text: str) -> Iterator[str]:
             yield "" if fence else line
 
 
-def is_output(line: str) -> bool:
+def _is_output(line: str) -> bool:
     """Whether the line is quoted, or looks like code or a program's output."""
     return bool(_NOT_PROSE.match(line))
 
@@ -58,7 +75,7 @@ def paragraphs(text: str) -> Iterator[Paragraph]:
         is_indented = line.startswith(("    ", "\t"))
         if marker and (item or not is_indented):
             words = line[marker.end() :].strip()
-        elif (is_indented and not item) or is_output(line) or words.endswith(_CODE_ENDINGS):
+        elif (is_indented and not item) or _is_output(line) or words.endswith(_CODE_ENDINGS):
             words = ""
         if held and (marker or not words or not _continues(held[-1], words)):
             yield Paragraph(" ".join(held), item is not None, bool(item and item[1]))
@@ -89,3 +106,33 @@ def sentences(paragraph: str) -> list[str]:
             found.append(paragraph[start : mark.end()].strip())
             start = mark.end()
     return [*found, paragraph[start:]] if start < len(paragraph) else found
+
+
+def without_pasted(text: str) -> str:
+    """What is pasted under a line that introduces it is someone else's, or a draft, and no instruction.
+
+    Nothing marks where a paste ends, so the rest of the message goes, unless the paste is fenced or quoted.
+    """
+    if ":" not in text:
+        return text
+    lines = text.splitlines()
+    prose = set(prose_lines(text))
+    for number, line in enumerate(lines):
+        if ":" not in line or line not in prose or (end := _lead_in_end(line)) is None:
+            continue
+        if line[end:]:
+            lines[number] = line[:end]
+            continue
+        first = next((lines[at] for at in range(number + 1, len(lines)) if lines[at].strip()), "")
+        if first.startswith("#") or not (first.lstrip().startswith(("```", "~~~")) or _is_output(first)):
+            return "\n".join(lines[: number + 1])
+    return "\n".join(lines)
+
+
+def _lead_in_end(line: str) -> int | None:
+    for colon in _COLON.finditer(line):
+        before = line[max(0, colon.start() - _LONGEST_LEAD_IN) : colon.start()]
+        earlier = _EARLIER_SENTENCES.match(before)
+        if _LEAD_IN.search(before[earlier.end() if earlier else 0 :].strip("* ")):
+            return colon.end()
+    return None

@@ -5,7 +5,7 @@ Authors talk about a story in the present tense and mostly draft it in the past,
 
 import re
 
-from kb.learn.extractors.statement import Statement
+from kb.learn.extractors.remarks import Statement
 from kb.model.types import MemoryType
 
 _NAME = r"(?:(?:Dr|Mr|Mrs|Ms|St|Prof)\. )?[A-ZÀ-Þ][\w'’-]+(?: (?:(?:de|van|von|al|of) )?[A-ZÀ-Þ][\w'’-]+){0,2}"

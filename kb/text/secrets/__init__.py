@@ -12,7 +12,7 @@ import re2
 
 from kb.errors import SecretError
 from kb.text.invisible import visible
-from kb.text.secrets import labels, names, shapes
+from kb.text.secrets import labelled_values, names, shapes
 from kb.text.secrets.logins import PLACES
 
 
@@ -30,7 +30,7 @@ _FINDERS = (
     (shapes.PRIVATE_KEY_SIGN, shapes.private_keys),
     (shapes.WEBHOOK_SIGN, shapes.webhooks),
     *((place.sign, place.findings) for place in PLACES),
-    (names.SIGN, labels.findings),
+    (names.SIGN, labelled_values.findings),
 )
 _SIGNS = re2.Set.SearchSet()
 for _sign, _ in _FINDERS:

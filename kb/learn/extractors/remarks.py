@@ -1,4 +1,4 @@
-"""A sentence without its conversational filler, and the signs that it is not meant to last."""
+"""A sentence without its conversational filler, the signs that it is not meant to last, and afterthoughts on it."""
 
 import re
 from typing import NamedTuple
@@ -55,6 +55,24 @@ _STANDING_WORDS = (
 _STANDING = re.compile(_STANDING_WORDS)
 LASTING = rf"{_STANDING_WORDS}|remember|reminder|note|in mind|future|important|rule"
 """What any sentence that `is_standing` holds."""
+_HESITATION = r"\W*(?:(?:actually|wait|no|oh|oops|hmm+|ok|sorry)\W+){0,5}"
+_RETRACTION = re.compile(
+    rf"{_HESITATION}(?:(?:scratch|strike|ignore|forget|disregard) (?:that|what i (?:just )?said)(?! (?!we|i|use)\w)"
+    r"|just kidding|i take (?:that|it) back)",
+    re.IGNORECASE,
+)
+_CORRECTION = re.compile(
+    rf"{_HESITATION}(?:sorry|oops|i was wrong|my (?:bad|mistake)|correction|i meant|i misspoke)\b", re.IGNORECASE
+)
+_EXCEPTION = re.compile(
+    r"\W*(?:except|unless|but (?:not|only)|only (?:if|when)|apart from|other than|with the exception"
+    r"|(?:the )?(?:only |one |sole )?exceptions?(?::| is| are| being))",
+    re.IGNORECASE,
+)
+_ALTERNATIVE = re.compile(
+    r"(?:use|call|go through) (?!(?:it|that|this|them|mine|my)\b)(?:\S+(?: \S+)?|.{1,80} instead\W?)$|instead,? ",
+    re.IGNORECASE,
+)
 
 
 class Statement(NamedTuple):
@@ -107,3 +125,23 @@ def _statement(text: str) -> Statement:
     if _ORDINARY_OPENING.match(text):
         text = text[0].upper() + text[1:]
     return Statement(text, plain, is_standing or bool(_STANDING.search(plain)), is_requested)
+
+
+def takes_back(remark: str, statement: str, is_adjacent: bool = True) -> bool:
+    """A "scratch that" withdraws the words just before it. An apology withdraws only what it goes on to restate."""
+    is_retraction = _RETRACTION.match(remark)
+    if is_retraction and is_adjacent:
+        return True
+    if not (is_retraction or _CORRECTION.match(remark)):
+        return False
+    old, new = (set(re.findall(r"\w+", text.lower())) for text in (statement, remark))
+    return 2 * len(old & new) > len(old)
+
+
+def is_exception(sentence: str) -> bool:
+    return bool(_EXCEPTION.match(sentence))
+
+
+def is_alternative(sentence: str) -> bool:
+    """What to do in place of the thing that was just forbidden."""
+    return bool(_ALTERNATIVE.match(sentence))

@@ -5,7 +5,7 @@ from collections.abc import Container
 
 from kb.learn.extractors import decisions, habits, orders
 from kb.learn.extractors.phrasing import SUBJECT_UNNAMED
-from kb.learn.extractors.statement import PASSING, Statement
+from kb.learn.extractors.remarks import PASSING, Statement
 from kb.model.types import MemoryType
 
 _LABEL = re.compile(r"(?:\w+ )?(decision|invariant|convention|anti-?pattern|pattern)(?: \w+)?: (?=\S+ \S)")

@@ -9,13 +9,20 @@ import re2
 from indexer.writing_systems import UNSPACED
 from kb.config.team import TeamSettings
 from kb.learn.domain import extracted_types
-from kb.learn.extractors import general, procedures
-from kb.learn.extractors.afterthoughts import is_alternative, is_exception, takes_back
+from kb.learn.extractors import procedures
 from kb.learn.extractors.candidate import Candidate, conversations
-from kb.learn.extractors.pasted import without_pasted
+from kb.learn.extractors.general_types import RULES, general_type
 from kb.learn.extractors.phrasing import REASON
-from kb.learn.extractors.prose import MAX_SENTENCE, Paragraph, paragraphs, sentences
-from kb.learn.extractors.statement import PASSING, Statement, is_dialogue, readings
+from kb.learn.extractors.prose import MAX_SENTENCE, Paragraph, paragraphs, sentences, without_pasted
+from kb.learn.extractors.remarks import (
+    PASSING,
+    Statement,
+    is_alternative,
+    is_dialogue,
+    is_exception,
+    readings,
+    takes_back,
+)
 from kb.learn.extractors.story import StoryRules, is_style_order
 from kb.learn.turn import Turn
 from kb.model.memory import Memory
@@ -23,7 +30,7 @@ from kb.model.types import MemoryType
 from kb.text.secrets import find_secrets
 
 _TRIGGERS = re2.Set.SearchSet()
-for _, _trigger in general.RULES:
+for _, _trigger in RULES:
     _TRIGGERS.Add(f"(?i){_trigger}")
 _STEPS = _TRIGGERS.Add(f"(?i){procedures.TRIGGER}")
 _TRIGGERS.Compile()
@@ -141,12 +148,12 @@ class _Reader:
             if type is None and len(statement.plain.split()) >= _MIN_WORDS:
                 if self._story:
                     type = self._story.type_of(statement)
-                    if not type and is_style_order(statement) and general.general_type(statement, in_task, triggered):
+                    if not type and is_style_order(statement) and general_type(statement, in_task, triggered):
                         type = MemoryType.VOICE
                 elif _STEPS in triggered and procedures.is_inline_procedure(statement):
                     type = MemoryType.GOLDEN_PATH
                 else:
-                    type = general.general_type(statement, in_task, triggered)
+                    type = general_type(statement, in_task, triggered)
             if type:
                 return (type, statement) if statement.is_asserted else None
         return None
