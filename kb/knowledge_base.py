@@ -34,8 +34,8 @@ if TYPE_CHECKING:
     from kb.checks.guard.forbidden import Finding, Rule
     from kb.checks.stale import Stale
     from kb.dedup.matching import Match
-    from kb.exchange.exporters.report import Exported
-    from kb.exchange.importers.report import Imported
+    from kb.exchange.exporters.files import Exported
+    from kb.exchange.importers.imported import Imported
     from kb.learn.conversations import Extracted, Project
     from kb.recall.context import Context
     from kb.recall.search import Hit

@@ -12,7 +12,7 @@ def main() -> int:
         folder = option.partition("=")[2] if "=" in option else arguments.pop(0)
     if arguments[:1] == ["hook"] and arguments[1:] not in (["--help"], ["-h"]) and "_ARGCOMPLETE" not in os.environ:
         # Kept clear of argparse, whose exit status for a usage error would block the user's prompt.
-        from kb.agents.hooks import run_hook
+        from kb.agents.hooks.answering import run_hook
 
         run_hook(folder, arguments[1:])
 

@@ -56,13 +56,13 @@ def run_mcp(args: Namespace) -> None:
     Examples:
       kb mcp
     """
-    from kb.agents.server import serve
+    from kb.agents.mcp.stdio import serve
 
     serve(args.dir)
 
 
 def define_hook(parser: ArgumentParser) -> None:
-    from kb.agents.events import ANSWERS
+    from kb.agents.hooks.events import ANSWERS
 
     parser.add_argument("event", choices=list(ANSWERS))
 
@@ -75,25 +75,25 @@ def run_hook(args: Namespace) -> None:
     Examples:
       echo '{"prompt": "add a refund endpoint"}' | kb hook prompt
     """
-    from kb.agents import hooks
+    from kb.agents.hooks import answering
 
-    hooks.run_hook(args.dir, [args.event])
+    answering.run_hook(args.dir, [args.event])
 
 
 def _change_settings(args: Namespace, connecting: bool) -> None:
     import shutil
 
-    from kb.agents import connect
     from kb.agents.catalogue import AGENTS
+    from kb.agents.connect import planning
 
     agent = AGENTS[args.agent]
     with showing_notices() as said:
-        root, options = connect.project_of(args.dir)
+        root, options = planning.project_of(args.dir)
         if not connecting:
             said.clear()
-        changes = connect.plan(agent, root, options if connecting else None)
+        changes = planning.plan(agent, root, options if connecting else None)
     if not args.dry_run:
-        connect.apply(changes, root)
+        planning.apply(changes, root)
     steps = list(agent.steps) if connecting else []
     if connecting and not shutil.which("kb"):
         steps.insert(0, "Put the kb command on your PATH, where the agent looks for it.")

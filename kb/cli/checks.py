@@ -4,9 +4,8 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from kb.agents.notes import Json
 from kb.cli import common
-from kb.cli.output import count, plain, show, show_json, show_problem, warn
+from kb.cli.output import Json, count, plain, show, show_json, show_problem, warn
 from kb.config.discovery import find_folder, no_folder
 from kb.daemon.client import Client
 

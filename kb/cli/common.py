@@ -5,8 +5,7 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
-from kb.agents.notes import Json
-from kb.cli.output import warn
+from kb.cli.output import Json, warn
 from kb.config.discovery import find_folder, folder_or_global, no_folder
 from kb.daemon.client import Client
 from kb.errors import InvalidInputError, NotFoundError

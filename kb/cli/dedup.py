@@ -2,9 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from kb.agents.notes import Json
 from kb.cli import common
-from kb.cli.output import count, shorten, show, show_json, show_receipt, show_written, style, width, with_title
+from kb.cli.output import Json, count, shorten, show, show_json, show_receipt, show_written, style, width, with_title
 
 _UNDO = (
     "To bring one pair back: kb restore {older} && kb restore {newer} (the usage count and moved links stay)\n"

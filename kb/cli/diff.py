@@ -4,9 +4,8 @@ import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 
-from kb.agents.notes import Json
 from kb.cli import checks
-from kb.cli.output import count, plain, show, show_json, style
+from kb.cli.output import Json, count, plain, show, show_json, style
 
 Line = list[tuple[str, str]]
 """Pieces of text, each `same`, `removed` or `added`."""

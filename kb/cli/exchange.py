@@ -5,9 +5,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 
-from kb.agents.notes import Json
 from kb.cli import common
-from kb.cli.output import count, shorten, show, show_json, show_receipt, style, warn, width
+from kb.cli.output import Json, count, shorten, show, show_json, show_receipt, style, warn, width
 from kb.errors import KbError
 
 _MOST_SOURCES = 3

@@ -3,9 +3,8 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from kb.agents.notes import Json
 from kb.cli import common
-from kb.cli.output import shorten, show, show_json, show_written, style, warn, width
+from kb.cli.output import Json, shorten, show, show_json, show_written, style, warn, width
 from kb.config.discovery import FOLDER_NAME, find_folder, inside, repository_top
 from kb.daemon.client import Client
 

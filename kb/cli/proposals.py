@@ -3,9 +3,8 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from kb.agents.notes import Json
 from kb.cli import common
-from kb.cli.output import count, shorten, show, show_json, show_row, style, warn, width
+from kb.cli.output import Json, count, shorten, show, show_json, show_row, style, warn, width
 from kb.cli.save import show_saved
 from kb.errors import KbError
 from kb.text.invisible import revealed

@@ -5,10 +5,9 @@ import sys
 from argparse import Namespace
 from collections import Counter
 
-from kb.agents.notes import Json
 from kb.cli import common
 from kb.cli.editor import edited
-from kb.cli.output import show, style, warn
+from kb.cli.output import Json, show, style, warn
 from kb.cli.proposals import show_proposal
 from kb.cli.save import show_saved
 from kb.daemon.client import Client

@@ -3,9 +3,8 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from kb.agents.notes import Json
 from kb.cli import common
-from kb.cli.output import shorten, show, show_receipt, show_written, style, width, with_title
+from kb.cli.output import Json, shorten, show, show_receipt, show_written, style, width, with_title
 
 _MOST_SHOWN = 5
 

@@ -4,9 +4,8 @@ import os
 import sys
 from argparse import Namespace
 
-from kb.agents.notes import Json
 from kb.cli import common
-from kb.cli.output import count, show, show_json, show_problem, style
+from kb.cli.output import Json, count, show, show_json, show_problem, style
 from kb.daemon.client import Client
 
 _PROBLEMS_SHOWN = 50

@@ -4,9 +4,8 @@ from pathlib import Path
 
 from kb.config.discovery import no_folder
 from kb.errors import InvalidInputError
-from kb.exchange.exporters.files import export_agents_md, export_cursor
+from kb.exchange.exporters.files import Exported, export_agents_md, export_cursor
 from kb.exchange.exporters.jsonl import to_jsonl
-from kb.exchange.exporters.report import Exported
 from kb.model.memory import Memory
 from kb.model.status import RETIRED
 from kb.notices import notify

@@ -15,9 +15,9 @@ from kb.dedup.compare import Relation, compare, verbatim
 from kb.dedup.matching import CONFLICT, DUPLICATE, Match, copies_of, matches_of
 from kb.dedup.merged_fields import merged_fields
 from kb.errors import InvalidInputError
+from kb.exchange.importers.imported import Imported, Item
 from kb.exchange.importers.reading import UNDATED, Destination
 from kb.exchange.importers.recognise import read
-from kb.exchange.importers.report import Imported, Item
 from kb.exchange.reimporting import EarlierImports, has_headings_of
 from kb.model.header_keys import field_name
 from kb.model.locality import ORIGIN_KEY, stated_project

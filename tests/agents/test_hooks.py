@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from conftest import KB
 
-from kb.agents.hooks import MAX_CONTEXT_BYTES
+from kb.agents.hooks.answering import MAX_CONTEXT_BYTES
 from kb.daemon import lifecycle
 from kb.daemon.client import Client
 from kb.daemon.transcripts import TranscriptQueue

@@ -9,7 +9,7 @@ from conftest import KB
 from mcp import MCPError
 from mcp_client import talk
 
-from kb.agents.notes import MAX_RESULT_BYTES, PAGE
+from kb.agents.framing import MAX_RESULT_BYTES, PAGE
 from kb.recall.block import CLOSING, OPENING
 
 QUEUE = "---\nid: queue\ntype: fact\nexpires: 2027-03-01\n---\nThe export queue holds at most {} jobs.\n"

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kb.agents import notes
+from kb.agents import framing
 from kb.model.titles import titled, words
 from kb.web import browsing
 
@@ -28,9 +28,9 @@ def test_every_route_to_an_agent_names_the_subject(project, base, way):
     for window in (None, 8_000, 32_000):
         assert said in base.context(window=window).text
     assert said in base.context("what is Wren afraid of?").text
-    assert said in notes.hits([hit.to_json() for hit in base.search("Wren")])
-    assert "title: Wren" in notes.memory(memory.to_json(), 0)
-    assert said in notes.history([revision.to_json() for revision in base.history(memory.id)])
+    assert said in framing.hits([hit.to_json() for hit in base.search("Wren")])
+    assert "title: Wren" in framing.memory(memory.to_json(), 0)
+    assert said in framing.history([revision.to_json() for revision in base.history(memory.id)])
     assert browsing.browse(base.workspace)[0]["title"] == said
     base.pin(memory.id)
     base.export("agents-md")

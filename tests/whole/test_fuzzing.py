@@ -9,8 +9,8 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from kb import KnowledgeBase
-from kb.agents.edits import touches
-from kb.agents.events import ANSWERS, Event
+from kb.agents.hooks.edits import touches
+from kb.agents.hooks.events import ANSWERS, Event
 from kb.config.team import TeamSettings
 from kb.errors import InvalidInputError
 from kb.learn.extractors import RuleExtractor

@@ -85,7 +85,7 @@ def test_a_hook_does_not_wait_for_the_first_download(project, hub):
     hub.fault = "silent"
     event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(project.root)}
     event["prompt"] = "are amounts stored as cents?"
-    program = "from kb.agents import hurried; hurried.DEADLINE = 60; from kb.cli import main; main()"
+    program = "from kb.agents.hooks import hurried; hurried.DEADLINE = 60; from kb.cli import main; main()"
     options = {"input": json.dumps(event), "env": os.environ | {"KB_DAEMON": "off"}, "cwd": project.root}
     done = subprocess.run([sys.executable, "-c", program, "hook", "prompt"], capture_output=True, text=True, **options)
     assert "integer cents" in done.stdout

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from kb.errors import InvalidInputError
-from kb.exchange.exporters.text import is_standing, list_item, shared
+from kb.exchange.exporters.list_items import is_standing, list_item, shared
 from kb.model.memory import Memory
 from kb.text.encoding import encoding_of
 from kb.text.own_marks import BEGIN, END, managed_lines

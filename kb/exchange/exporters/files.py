@@ -1,18 +1,32 @@
 """Writing an export into the project."""
 
 from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
 
 from indexer.watch.scan import is_markdown
 from kb.errors import InvalidInputError
 from kb.exchange.exporters.agents_md import with_block
-from kb.exchange.exporters.cursor import cursor_rules
-from kb.exchange.exporters.report import Exported
-from kb.exchange.exporters.text import shared
+from kb.exchange.exporters.cursor_rules import cursor_rules
+from kb.exchange.exporters.list_items import shared
 from kb.exchange.project_files import ProjectFile, within
 from kb.model.memory import Memory
 from kb.text.own_marks import is_generated
 
 _MOST_MEGABYTES = 20
+
+
+class Exported(Struct, kw_only=True):
+    """What an export did, or would do."""
+
+    memories: int
+    omitted: int = 0
+    """Standing rules for which the managed block had no room."""
+    files: dict[str, Literal["written", "unchanged", "removed"]] = {}
+    """Relative to the project."""
+    text: str | None = None
+    """The JSON Lines, which kb leaves to the caller to write."""
 
 
 def export_cursor(root: Path, memories: list[Memory], dry_run: bool) -> Exported:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from kb.errors import InvalidInputError
 from kb.exchange.importers.reading import Found, Notice, Source, add_link
-from kb.exchange.importers.rules import rules_in
+from kb.exchange.importers.rule_files import rules_in
 from kb.model.memory import Memory, stable_id
 from kb.model.types import snake_case
 from kb.text.patterns import compile_pattern

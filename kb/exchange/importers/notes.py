@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from kb.exchange.importers.reading import Found, Notice, Source, add_link
-from kb.exchange.importers.rules import rules_in
+from kb.exchange.importers.rule_files import rules_in
 from kb.exchange.importers.wording import type_of
 from kb.model.header_keys import wikilinks
 from kb.model.memory import RELATIONS, Memory, strings_in

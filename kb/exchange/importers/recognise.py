@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from kb.errors import InvalidInputError, NotFoundError
-from kb.exchange.importers import adr, chorum, contextfs, jsonl, notes, rules
+from kb.exchange.importers import adr, chorum, contextfs, kb_export, notes, rule_files
 from kb.exchange.importers.placing import place
 from kb.exchange.importers.privacy import Privacy
 from kb.exchange.importers.reading import AGENT_FOLDERS, Alias, Destination, Found, Notice, Skipped, Source
@@ -20,9 +20,9 @@ from kb.model.memory import RELATIONS, Memory
 from kb.text.encoding import decode
 
 FILE_READERS: dict[str, Callable[[Source], Found]] = {
-    "rules": rules.read_rules,
-    "jsonl": jsonl.read_kb,
-    "mcp-memory": jsonl.read_graph,
+    "rules": rule_files.read_rules,
+    "jsonl": kb_export.read_kb,
+    "mcp-memory": kb_export.read_graph,
     "chorum": chorum.read_chorum,
     "contextfs": contextfs.read_contextfs,
 }
@@ -151,7 +151,7 @@ def _walk(top: Path, into: Destination, reading: Reading) -> Iterator[Source]:
             elif path.is_symlink():
                 skip(path, "a link; import it by name")
         for path in (Path(here, name) for name in sorted(files)):
-            if rules.tool_of(path) or path.suffix.lower() in _MARKDOWN:
+            if rule_files.tool_of(path) or path.suffix.lower() in _MARKDOWN:
                 if path.is_symlink() or not path.is_file():
                     skip(path, "a link; import it by name")
                 elif path.name.startswith("._"):
@@ -164,11 +164,11 @@ def _walk(top: Path, into: Destination, reading: Reading) -> Iterator[Source]:
 
 def _is_local_rules(path: Path) -> bool:
     """Such a file is meant to be ignored, and is personal however it is found."""
-    return is_local_name(path.name) and bool(rules.tool_of(path))
+    return is_local_name(path.name) and bool(rule_files.tool_of(path))
 
 
 def _file_format(source: Source) -> str | None:
-    if rules.tool_of(source.path) or source.path.suffix.lower() in _MARKDOWN:
+    if rule_files.tool_of(source.path) or source.path.suffix.lower() in _MARKDOWN:
         return _markdown_format(source)
     with source.path.open("rb") as file:
         if file.read(16) == b"SQLite format 3\0":
@@ -177,8 +177,12 @@ def _file_format(source: Source) -> str | None:
         return "jsonl"
     if not source.text.lstrip().startswith(("{", "[")) and source.path.suffix.lower() not in (".json", ".jsonl"):
         raise InvalidInputError(f"not a known format. {_KNOWN}. For plain text, pass --format rules or --format notes")
-    rows = [row for _, row in islice(jsonl.rows_of(source), 100) if isinstance(row, dict)]
-    for name, fits in (("chorum", chorum.is_chorum), ("mcp-memory", jsonl.is_graph_row), ("jsonl", jsonl.is_kb_row)):
+    rows = [row for _, row in islice(kb_export.rows_of(source), 100) if isinstance(row, dict)]
+    for name, fits in (
+        ("chorum", chorum.is_chorum),
+        ("mcp-memory", kb_export.is_graph_row),
+        ("jsonl", kb_export.is_kb_row),
+    ):
         if rows and 2 * sum(map(fits, rows)) >= len(rows) and (name != "jsonl" or not _is_one_document(source)):
             return name
     try:
@@ -198,7 +202,7 @@ def _is_one_document(source: Source) -> bool:
 
 
 def _markdown_format(source: Source) -> str | None:
-    if rules.tool_of(source.path):
+    if rule_files.tool_of(source.path):
         return "rules"
     header = source.parts()[0]
     folder = source.path.parent

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from kb.exchange.importers import wording
-from kb.exchange.importers.labels import Labels
+from kb.exchange.importers.labelled_lines import Labels
 from kb.exchange.importers.outline import (
     CLOSING,
     MARKER,

@@ -12,10 +12,10 @@ from typing import IO, Any
 import ijson
 
 from kb.errors import InvalidInputError
-from kb.learn.transcripts.formats import FORMATS
 from kb.learn.transcripts.injected import BlockFilter
+from kb.learn.transcripts.json_formats import FORMATS
+from kb.learn.transcripts.plain_text import text_turns
 from kb.learn.transcripts.records import Utf8Stream, document_records, line_records
-from kb.learn.transcripts.text import text_turns
 from kb.learn.turn import Turn
 
 _KNOWN = "kb reads plain text, Markdown, Claude Code, Codex and Gemini CLI sessions, and ChatGPT and Claude exports"

@@ -1,4 +1,4 @@
-"""`python -m kb.agents.revive FOLDER`: the waiting that a hook has no time for. It starts or replaces the daemon."""
+"""Run by a hook, with a memory folder, to do what it has no time to wait for: starting or replacing the daemon."""
 
 import sys
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from kb.exchange.exporters.text import is_standing, list_item, shared
+from kb.exchange.exporters.list_items import is_standing, list_item, shared
 from kb.model.memory import Memory
 from kb.text.inert import inert
 from kb.text.own_marks import GENERATED

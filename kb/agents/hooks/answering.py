@@ -4,10 +4,10 @@ import json
 import os
 import sys
 
-from kb.agents.events import ANSWERS, MAX_INPUT_BYTES, Event
-from kb.agents.hurried import Hurried
-from kb.agents.project import locate, placed
-from kb.agents.turns import Turn, forget_old_turns
+from kb.agents.hooks.events import ANSWERS, MAX_INPUT_BYTES, Event
+from kb.agents.hooks.hurried import Hurried
+from kb.agents.hooks.turns import Turn, forget_old_turns
+from kb.agents.locating import locate, placed
 from kb.daemon.client import Client
 from kb.errors import InvalidInputError, KbError
 
@@ -85,7 +85,7 @@ class _Hook:
         self._print(turn)
 
     def tool(self) -> None:
-        from kb.agents.edits import touches
+        from kb.agents.hooks.edits import touches
 
         event = self._event
         touched = touches(event.fields.get("tool_input"), event.places[0], is_done=not event.may_refuse)
@@ -149,7 +149,7 @@ class _Hook:
         """Findings that refuse nothing become context."""
         if not (edits and (findings := self._hurried.ask("guard_edits", edits=edits))):
             return False
-        from kb.agents.notes import broken_rules
+        from kb.agents.framing import broken_rules
 
         errors = [finding for finding in findings if finding["level"] == "error"]
         if errors and self._event.may_refuse:

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from kb.agents.catalogue import Agent
-from kb.agents.entries import edit_hooks, edit_json_server, edit_toml_server
-from kb.agents.jsontext import JsonText
+from kb.agents.connect.entries import edit_hooks, edit_json_server, edit_toml_server
+from kb.agents.connect.json_text import JsonText
 from kb.config.discovery import FOLDER_NAME, find_folder, repository_top
 from kb.errors import InvalidInputError
 from kb.exchange.project_files import ProjectFile, within

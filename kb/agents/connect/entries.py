@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 
 from kb.agents.catalogue import Agent, Hook
-from kb.agents.jsontext import JsonText, Keys
+from kb.agents.connect.json_text import JsonText, Keys
 from kb.notices import notify
 
 # Where kb is not installed the shell ends with 127, which Gemini CLI takes for a refusal and others show as an error.

@@ -4,7 +4,7 @@ import re
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from kb.exchange.importers.globs import split_globs, within
+from kb.exchange.importers.glob_lists import split_globs, within
 from kb.exchange.importers.reading import AGENT_FOLDERS, NO_TIMES, Alias, Found, Notice, Source
 from kb.exchange.importers.splitting import split_rules
 from kb.exchange.importers.wording import type_of

@@ -6,7 +6,7 @@ import sys
 import time
 from _queue import Empty, SimpleQueue
 
-from kb.agents.turns import lock
+from kb.agents.hooks.turns import lock
 from kb.daemon.client import Client
 
 TYPE_CHECKING = False
@@ -114,7 +114,7 @@ class Hurried:
             import subprocess
 
             subprocess.Popen(
-                [sys.executable, "-P", "-m", "kb.agents.revive", self.client.folder],
+                [sys.executable, "-P", "-m", "kb.agents.hooks.revive", self.client.folder],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,

@@ -5,12 +5,12 @@ from typing import Annotated, Any, ClassVar, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from kb.agents import notes
+from kb.agents import framing
 from kb.daemon.client import Client
 from kb.errors import InvalidInputError
 from kb.recall.task import BUDGETS, read_task
 
-_MOST_TOKENS = notes.MAX_RESULT_BYTES // 4
+_MOST_TOKENS = framing.MAX_RESULT_BYTES // 4
 
 Id = Annotated[str, Meta(description="A memory's id, as shown in [brackets], or its path", min_length=1)]
 Path = Annotated[str, Meta(description="Absolute, or relative to the repository")]
@@ -50,7 +50,7 @@ class Search(Tool):
     scope: Literal["", "repo", "global"] = ""
 
     def run(self, client: Client) -> str:
-        return notes.hits(client.read("search", **_given(self)))
+        return framing.hits(client.read("search", **_given(self)))
 
 
 class Show(Tool):
@@ -61,7 +61,7 @@ class Show(Tool):
     offset: Annotated[int, Meta(description="Where to go on in a long text", ge=0)] = 0
 
     def run(self, client: Client) -> str:
-        return notes.memory(client.read("show", id=self.id, number=self.number or None), self.offset)
+        return framing.memory(client.read("show", id=self.id, number=self.number or None), self.offset)
 
 
 class History(Tool):
@@ -70,7 +70,7 @@ class History(Tool):
     id: Id
 
     def run(self, client: Client) -> str:
-        return notes.history(client.read("history", id=self.id))
+        return framing.history(client.read("history", id=self.id))
 
 
 class Guard(Tool):
@@ -85,7 +85,7 @@ class Guard(Tool):
             return "No rule is broken."
         errors = sum(finding["level"] == "error" for finding in findings)
         heading = f"Errors: {errors}. Warnings: {len(findings) - errors}."
-        return notes.broken_rules(findings, notes.MAX_RESULT_BYTES, heading, with_lines=True)
+        return framing.broken_rules(findings, framing.MAX_RESULT_BYTES, heading, with_lines=True)
 
 
 class Propose(Tool):

@@ -14,8 +14,8 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from kb import __version__
-from kb.agents import tools
-from kb.agents.project import locate, placed
+from kb.agents.locating import locate, placed
+from kb.agents.mcp import tools
 from kb.config.discovery import no_folder
 from kb.config.personal import global_folder
 from kb.daemon.client import Client

@@ -1,0 +1,1 @@
+"""Putting kb into an agent's settings, and taking it out."""

@@ -1,0 +1,1 @@
+"""Answering an agent's hooks within their deadline."""
