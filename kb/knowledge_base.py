@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 from kb import checks, dedup, exchange, learn, recall, write
 from kb.config.team import TeamSettings
-from kb.model.arguments import Fields, Filters, Names, SaveFields, given_fields
-from kb.model.memory import Memory, Revision
+from kb.model.arguments import Filters, given_fields
+from kb.model.memory import Fields, Memory, Names, Revision, SaveFields
 from kb.model.problem import Problem
 from kb.model.proposal import Learning, Proposal
 from kb.model.types import TypeSpec

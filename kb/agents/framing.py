@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from kb.model.header_keys import in_role
 from kb.model.memory import strings_in
 from kb.model.titles import titled
 from kb.recall.block import CLOSING, OPENING
@@ -15,10 +16,9 @@ PAGE = 4_000
 """Characters of one memory's text. Even at four bytes each they fit a result."""
 _EXCERPT = 600
 _WITHHELD = "(Withheld: it appears to hold a secret.)"
-_DETAILS = (
-    *("title", "path", "tags", "summary", "context", "paths", "forbid", "structured_data", "supersedes", "contradicts"),
-    *("related", "source_file", "source_tool", "updated_at"),
-)
+_IN_LABEL = ("type", "status", "severity", "pinned")
+_MEANING = in_role("meaning", without=(*_IN_LABEL, "title", "also_said"))
+_DETAILS = ("title", "path", *_MEANING, "source_file", "source_tool", "updated_at")
 
 Json = dict[str, Any]
 

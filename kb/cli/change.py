@@ -106,7 +106,7 @@ def run_link(args: Namespace) -> None:
 
 def define_edit(parser: ArgumentParser) -> None:
     parser.add_argument("--reason", help=_REASONS)
-    common.add_allow_secret(parser)
+    common.add_key(parser, "allow_secret")
     _define_simple(parser)
 
 

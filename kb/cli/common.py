@@ -9,6 +9,11 @@ from kb.cli.output import Json, warn
 from kb.config.discovery import find_folder, folder_or_global, no_folder
 from kb.daemon.client import Client
 from kb.errors import InvalidInputError, NotFoundError
+from kb.model.header_keys import KEYS, LISTS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def connect(args: Namespace, creates_global: bool = False) -> Client:
@@ -41,11 +46,6 @@ def add_id(parser: ArgumentParser, name: str = "id", optional: bool = False) -> 
     action.completer = _complete_id  # type: ignore[attr-defined]
 
 
-def add_type(parser: ArgumentParser, help: str, repeatable: bool = False) -> None:
-    action = parser.add_argument("--type", "-t", action="append" if repeatable else "store", help=help)
-    action.completer = _complete_type  # type: ignore[attr-defined]
-
-
 def add_version(parser: ArgumentParser) -> None:
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--at", metavar="REV_OR_DATE", help="the version at a git revision or a date")
@@ -67,53 +67,53 @@ def add_commit(parser: ArgumentParser) -> None:
     add_json(parser)
 
 
-def add_supersedes(parser: ArgumentParser) -> None:
-    help = "a memory that this one replaces"
-    parser.add_argument("--supersedes", action="append", type=reference, metavar="ID", help=help)
-
-
-def add_allow_secret(parser: ArgumentParser) -> None:
-    help = "this memory may hold what looks like a secret"
-    parser.add_argument("--allow-secret", action="store_true", default=None, help=help)
-
-
 def add_scope(parser: ArgumentParser, help: str) -> None:
     parser.add_argument("--scope", choices=("repo", "global"), help=help)
 
 
-def add_fields(parser: ArgumentParser) -> None:
+def add_key(parser: ArgumentParser, name: str, help: str = "", **settings: "Any") -> None:
+    """The option of a header key. Its value is None unless it is given."""
+    key = KEYS[name]
+    flags = key.option.split()
+    if key.kind == "flag":
+        settings |= {"action": "store_true", "default": None}
+    else:
+        settings |= {"metavar": flags.pop(), "choices": ("error", "warning") if key.kind == "severity" else None}
+    if name in LISTS:
+        split = {"tags": _tags, "links": lambda given: [reference(given)]}.get(key.kind, _one_or_json_list)
+        settings |= {"action": "extend", "type": split}
+    action = parser.add_argument(*flags, dest=name, help=help or key.help, **settings)
+    if key.kind == "type":
+        action.completer = _complete_type  # type: ignore[attr-defined]
+
+
+def add_fields(parser: ArgumentParser, is_save: bool = False) -> None:
     """The options that describe a memory. `fields` gives their values."""
-    add_type(parser, "see `kb types`")
-    _add_tags(parser, "may be repeated")
-    parser.add_argument("--title", metavar="TEXT", help="whom or what it is about")
-    parser.add_argument("--summary", metavar="TEXT", help="one line that stands for a long memory")
-    parser.add_argument("--context", metavar="TEXT", help="why it matters")
-    parser.add_argument("--severity", choices=("error", "warning"), help="whether a rule may ever be broken")
-    help = "files that it applies to"
-    parser.add_argument("--path", action="extend", type=_one_or_json_list, dest="paths", metavar="GLOB", help=help)
-    parser.add_argument("--forbid", metavar="PATTERN", help="an RE2 pattern that `kb guard` rejects")
-    parser.add_argument("--data", metavar="JSON", help="typed data, as a JSON object")
-    add_allow_secret(parser)
+    keys = [key for key in KEYS.values() if key.option and (is_save or not key.save_only)]
+    for key in sorted(keys, key=lambda key: key.save_only):
+        add_key(parser, key.name)
 
 
 def fields(args: Namespace) -> Json:
-    try:
-        data = None if args.data is None else json.loads(args.data)
-    except (ValueError, RecursionError) as error:
-        raise InvalidInputError(f"--data is not JSON: {error}") from None
-    described = values(args, "type", "tags", "summary", "context", "severity", "paths", "forbid", "allow_secret")
-    return described | {"title": args.title, "structured_data": data}
+    given = {name: value for name, value in vars(args).items() if name in KEYS and KEYS[name].option}
+    for name, value in given.items():
+        if KEYS[name].kind == "mapping" and value is not None:
+            try:
+                given[name] = json.loads(value)
+            except (ValueError, RecursionError) as error:
+                raise InvalidInputError(f"{KEYS[name].option.split()[0]} is not JSON: {error}") from None
+    return given
 
 
 def add_filters(parser: ArgumentParser) -> None:
     """`filters` gives their values."""
-    add_type(parser, "only this type; repeat it for any of several", repeatable=True)
-    _add_tags(parser, "only with this tag; may be repeated")
+    add_key(parser, "type", "only this type; repeat it for any of several", action="append")
+    add_key(parser, "tags", "only with this tag; may be repeated")
     parser.add_argument("--since", metavar="WHEN", help="only if updated since a date, or within 12h, 7d, 4w or 1y")
     add_scope(parser, "only the project's memories, or only your own")
-    parser.add_argument("--project", help="only from this project")
-    parser.add_argument("--source-tool", metavar="TOOL", help="only if saved by this tool")
-    parser.add_argument("--session", "--session-id", dest="session_id", metavar="ID", help="only from this session")
+    add_key(parser, "project", "only from this project")
+    add_key(parser, "source_tool", "only if saved by this tool")
+    add_key(parser, "session_id", "only from this session")
 
 
 def filters(args: Namespace) -> Json:
@@ -185,12 +185,9 @@ def _one_or_json_list(given: str) -> list[str]:
     return [str(item) for item in json.loads(given)] if given.startswith('["') else [given]
 
 
-def _add_tags(parser: ArgumentParser, help: str) -> None:
-    def tags(given: str) -> list[str]:
-        listed = given.strip()[1:-1] if given.strip().startswith("[") and given.strip().endswith("]") else given
-        return [tag for item in listed.split(",") if (tag := item.strip(" \"'").lstrip("#"))]
-
-    parser.add_argument("--tag", action="extend", type=tags, dest="tags", metavar="TAG", help=help)
+def _tags(given: str) -> list[str]:
+    listed = given.strip()[1:-1] if given.strip().startswith("[") and given.strip().endswith("]") else given
+    return [tag for item in listed.split(",") if (tag := item.strip(" \"'").lstrip("#"))]
 
 
 def _complete_id(parsed_args: Namespace, **_: object) -> dict[str, str]:

@@ -55,7 +55,7 @@ def define_restore(parser: ArgumentParser) -> None:
     common.add_id(parser, optional=True)
     parser.add_argument("-n", "--limit", type=int, default=20, metavar="N", help="without an ID, list so many")
     common.add_version(parser)
-    common.add_allow_secret(parser)
+    common.add_key(parser, "allow_secret")
     common.add_commit(parser)
 
 

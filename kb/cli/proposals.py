@@ -7,14 +7,12 @@ from kb.cli import common
 from kb.cli.output import Json, count, shorten, show, show_json, show_row, style, warn, width
 from kb.cli.save import show_saved
 from kb.errors import KbError
+from kb.model.header_keys import REPLACEABLE, in_role
 from kb.text.invisible import revealed
 
-_SHOWN_FIELDS = (
-    *("title", "summary", "context", "tags", "severity", "paths", "forbid", "pinned", "supersedes", "contradicts"),
-    *("related", "also_said", "structured_data", "metadata", "extra", "allow_secret", "reason"),
-)
+_SHOWN_FIELDS = (*in_role("meaning", without=("type", "status")), "metadata", "extra", "allow_secret", "reason")
 """Whatever approving would write must be in view."""
-_REPLACED_FIELDS = ("title", "summary", "context", "severity", "paths", "forbid", "structured_data")
+_REPLACED_FIELDS = set(REPLACEABLE) & set(in_role("meaning"))
 
 
 def show_proposal(proposal: Json, lead: str = "") -> None:
@@ -145,9 +143,9 @@ def define_approve(parser: ArgumentParser) -> None:
     wording = parser.add_mutually_exclusive_group()
     wording.add_argument("--text", "--content", metavar="TEXT", help="save this text instead; - reads standard input")
     wording.add_argument("--edit", action="store_true", help="edit the text in $EDITOR first")
-    common.add_type(parser, "save it as this type instead")
-    common.add_supersedes(parser)
-    common.add_allow_secret(parser)
+    common.add_key(parser, "type", "save it as this type instead")
+    common.add_key(parser, "supersedes")
+    common.add_key(parser, "allow_secret")
     common.add_commit(parser)
 
 

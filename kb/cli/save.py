@@ -11,14 +11,8 @@ _MOST_SHOWN = 5
 
 def define_save(parser: ArgumentParser) -> None:
     common.add_words(parser, "TEXT", "the learning, worded to stand alone")
-    common.add_fields(parser)
+    common.add_fields(parser, is_save=True)
     common.add_scope(parser, "the project's memories (default), or your own (default for the type user)")
-    parser.add_argument("--pin", action="store_true", default=None, help="put it in every opening brief")
-    common.add_supersedes(parser)
-    parser.add_argument("--source-file", metavar="FILE", help="the file that it is about or came from")
-    parser.add_argument("--project", help="default: the repository's name")
-    parser.add_argument("--source-tool", metavar="TOOL", help="default: the agent that runs this, else cli")
-    parser.add_argument("--session", "--session-id", dest="session_id", metavar="ID", help="default: $KB_SESSION_ID")
     parser.add_argument(
         "--no-merge", dest="merge", action="store_false", help="write a new file even if it is a repeat"
     )
@@ -39,13 +33,12 @@ def run_save(args: Namespace) -> None:
     if not args.words:
         args.usage_error("give the text to save, or - to read it from standard input")
     personal = args.scope == "global" or (args.scope is None and (args.type or "").lower() == "user")
-    source = args.source_file
+    if args.source_file and os.path.exists(args.source_file):
+        args.source_file = os.path.abspath(args.source_file)
     result = common.connect(args, creates_global=personal).write(
         "save",
         content=common.memory_or_text(args),
-        source_file=os.path.abspath(source) if source and os.path.exists(source) else source,
-        pinned=args.pin,
-        **common.values(args, "scope", "supersedes", "project", "source_tool", "session_id", "merge", "commit"),
+        **common.values(args, "scope", "merge", "commit"),
         **common.fields(args),
     )
     show_saved(result, args.json)

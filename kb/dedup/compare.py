@@ -8,6 +8,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from msgspec import structs
 
@@ -15,6 +16,7 @@ from kb.dedup.english.conflict import disagreement
 from kb.dedup.english.sameness import difference, says_more
 from kb.dedup.english.statement import read
 from kb.dedup.subjects import describe_separate_subjects, subjects_differ
+from kb.model.header_keys import KEYS, LISTS, Key
 from kb.model.locality import project_of
 from kb.model.memory import Memory
 from kb.model.types import RULE_TYPES, MemoryType
@@ -25,6 +27,8 @@ LONGEST_COMPARED = 2_000
 
 _OUTLINE = re.compile(r"^([ \t]*+)(?:[-*]|(#++)) ", re.MULTILINE)
 _VERBATIM_TYPES = frozenset({MemoryType.EPISODIC, MemoryType.CODE})
+_SEPARATING = sorted((key for key in KEYS.values() if key.apart), key=lambda key: key.kind == "text")
+"""Of several differences the first is named, and a remark is the least telling."""
 
 
 class Relation(StrEnum):
@@ -71,19 +75,22 @@ def verbatim(text: str) -> str:
 def _header_difference(old: Memory, new: Memory) -> str | None:
     aspects = {
         "subjects": subjects_differ(old, new),
-        "types": old.type != new.type,
-        "paths": set(old.paths) != set(new.paths),
-        "severities": (old.severity or "warning") != (new.severity or "warning"),
-        "forbidden patterns": old.forbid != new.forbid,
-        "typed data": (old.structured_data or {}) != (new.structured_data or {}),
-        "summaries": _both_differ(old.summary, new.summary),
-        "contexts": _both_differ(old.context, new.context),
+        **{key.apart: _differs(key, getattr(old, key.name), getattr(new, key.name)) for key in _SEPARATING},
         "projects": old.namespace_id != "global" and _both_differ(old.project, new.project),
         "places": old.namespace_id == new.namespace_id == "global" and _recalled_in(old) != _recalled_in(new),
         "metadata": any(_both_differ(old.metadata.get(key), value) for key, value in new.metadata.items()),
         "headers": any(_both_differ(old.extra.get(key), value) for key, value in new.extra.items()),
     }
     return next((f"their {aspect} differ" for aspect, differs in aspects.items() if differs), None)
+
+
+def _differs(key: Key, old: Any, new: Any) -> bool:
+    if key.kind == "text":
+        return _both_differ(old, new)
+    if key.name in LISTS:
+        return set(old) != set(new)
+    unset = "warning" if key.kind == "severity" else None
+    return (old or unset) != (new or unset)
 
 
 def _recalled_in(memory: Memory) -> str | None:

@@ -5,10 +5,10 @@ from typing import Any
 
 from kb.dedup.compare import verbatim
 from kb.dedup.subjects import subjects_differ
+from kb.model.header_keys import KEYS, in_role
 from kb.model.memory import RELATIONS, Memory
 from kb.model.titles import titled
 
-_FILLED_IN = ("summary", "context", "severity", "forbid", "pinned", "allow_secret")
 _SCAFFOLDING = re.compile(r"^#+ .*|\[\[[^\[\]]*+\]\]|(?P<own>[^\W_])", re.MULTILINE)
 
 
@@ -28,19 +28,21 @@ def merged_fields(kept: Memory, dropped: Memory, take_wording: bool) -> dict[str
     fields: dict[str, Any] = {
         "content": content,
         "also_said": [text for text in dict.fromkeys(map(verbatim, wordings)) if text != verbatim(content)],
-        "tags": _united(kept.tags, dropped.tags),
         # No paths means everywhere.
         "paths": _united(kept.paths, dropped.paths) if dropped.paths and kept.paths else kept.paths,
-        "metadata": dropped.metadata | kept.metadata,
         "extra": dropped.extra | kept.extra,
         "structured_data": kept.structured_data or (dropped.structured_data if kept.type == dropped.type else None),
     }
-    fields |= {name: getattr(kept, name) or getattr(dropped, name) for name in _FILLED_IN}
+    for name in in_role("meaning", "note"):
+        ours, theirs = getattr(kept, name), getattr(dropped, name)
+        if KEYS[name].merge == "fill":
+            fields[name] = ours or theirs
+        elif KEYS[name].merge == "unite":
+            fields[name] = theirs | ours if isinstance(ours, dict) else _united(ours, theirs)
     if dropped.title != dropped.implied_title:
         fields["title"] = kept.title or dropped.title
     for relation in RELATIONS:
-        links = _united(getattr(kept, relation), getattr(dropped, relation))
-        fields[relation] = [link for link in links if link not in own_names]
+        fields[relation] = [link for link in fields[relation] if link not in own_names]
     return {name: value for name, value in fields.items() if value != getattr(kept, name)}
 
 

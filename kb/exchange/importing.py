@@ -19,7 +19,7 @@ from kb.exchange.importers.imported import Imported, Item
 from kb.exchange.importers.reading import UNDATED, Destination
 from kb.exchange.importers.recognise import read
 from kb.exchange.reimporting import EarlierImports, has_headings_of
-from kb.model.header_keys import field_name
+from kb.model.header_values import field_name
 from kb.model.locality import ORIGIN_KEY, stated_project
 from kb.model.memory import RELATIONS, Memory
 from kb.model.titles import HEADINGS_KEY, titled

@@ -1,15 +1,14 @@
 """The keyword arguments that several operations share."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from copy import copy
 from datetime import datetime
 from typing import Any, TypedDict
 
-from kb.model.header_keys import READERS
-
-Names = str | Sequence[str]
-"""One, or several."""
+from kb.model.header_keys import LISTS
+from kb.model.header_values import READERS
+from kb.model.memory import Fields, Names
 
 
 class Filters(TypedDict, total=False):
@@ -24,35 +23,12 @@ class Filters(TypedDict, total=False):
     session_id: str | None
 
 
-class Fields(TypedDict, total=False):
-    """The header keys that `save`, `propose` and `evolve` take, besides `type`, `tags` and `summary`."""
-
-    title: str | None
-    context: str | None
-    severity: str | None
-    paths: Names | None
-    forbid: str | None
-    structured_data: dict[str, Any] | None
-    allow_secret: bool | None
-
-
-class SaveFields(Fields, total=False):
-    pinned: bool | None
-    supersedes: Names | None
-    metadata: dict[str, Any] | None
-    source_file: str | None
-    source_repo: str | None
-    source_tool: str | None
-    project: str | None
-    session_id: str | None
-
-
 def given_fields(kind: type[Fields], fields: Mapping[str, Any], **named: Any) -> dict[str, Any]:
     """Copies of the values that are not None, with a list wherever a memory holds one."""
     for name in fields.keys() - kind.__annotations__.keys():
         raise TypeError(f"got an unexpected keyword argument {name!r}")
     given = {name: copy(value) for name, value in {**named, **fields}.items() if value is not None}
-    lists = {name: as_list(given[name] or None) for name in ("paths", "supersedes") if name in given}
+    lists = {name: as_list(given[name] or None) for name in LISTS if name in given}
     return given | lists | ({"tags": as_tags(given["tags"])} if "tags" in given else {})
 
 

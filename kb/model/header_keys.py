@@ -1,167 +1,117 @@
-"""From the header's keys, as people type them, to the fields of a memory."""
+"""The table of the keys in a memory's header. On the path of every command, so it imports nothing.
 
-import re
-from collections.abc import Callable
-from datetime import datetime
-from functools import lru_cache
-from typing import Any
-
-from kb.errors import InvalidInputError
-from kb.model.memory import ChangeReason, strings_in
-from kb.model.status import read_status
-from kb.model.times import parse_time
-from kb.model.types import snake_case
-from kb.text.fences import without_code
-
-WIKILINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})(?:[|#][^\[\]\n]{0,200})?\]\]")
-_ITEM = re.compile(r"(?:\{[^{}]*\}|[^,;，、\n])+")
-_ALIASES = {
-    "created": "created_at",
-    "date_created": "created_at",
-    "updated": "updated_at",
-    "modified": "updated_at",
-    "date_modified": "updated_at",
-    "last_updated": "updated_at",
-    "tag": "tags",
-}
-_FLAGS = {"true": True, "yes": True, "on": True, "y": True, "1": True}
-_FLAGS |= {"false": False, "no": False, "off": False, "n": False, "0": False}
+A new key takes a row here, and a field in `Memory` and, if callers may set it, in `Fields` or `SaveFields`.
+"""
 
 
-def wikilinks(body: str) -> list[str]:
-    if "[[" not in body:
-        return []
-    return list(dict.fromkeys(name.strip() for name in WIKILINK.findall(without_code(body)) if name.strip()))
+class Key:
+    """One row.
+
+    kind       How its value is read (`header_values.READERS`), given as an option and described in the schema.
+    role       `meaning` is shown wherever a memory or a change to it is, and a `note` to reviewers.
+               An `origin` is in a diff only when it changes, and `bookkeeping` never.
+    aliases    Other names that people type for it.
+    place      Its gap in a header (`key_places`). A key with none is not expected to change.
+    merge      `fill` takes the other memory's value where there is none, `unite` joins two lists or mappings,
+               `keep` ignores the other's, and `own` is left to `merged_fields`. Only meaning and notes merge.
+    apart      If a difference keeps two memories from merging by themselves: the plural that says so.
+    searched   Its words are indexed after the body.
+    option     The option of `kb save`, `evolve` and `propose`, with its placeholder. `help` replaces the description.
+    save_only  Of those three, only `save` takes it.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        kind: str,
+        description: str,
+        *,
+        role: str = "meaning",
+        aliases: tuple[str, ...] = (),
+        place: str = "",
+        merge: str = "fill",
+        apart: str = "",
+        searched: bool = False,
+        option: str = "",
+        help: str = "",
+        save_only: bool = False,
+    ) -> None:
+        self.name, self.kind, self.description, self.role, self.aliases = name, kind, description, role, aliases
+        self.place, self.merge, self.apart, self.searched = place, merge, apart, searched
+        self.option, self.help, self.save_only = option, help or description, save_only
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, dict | list):
-        raise InvalidInputError("it should be one piece of text; put it in quotes")
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def _first(value: Any) -> str:
-    return next(iter(_names(value)), "") if isinstance(value, list) else _unlinked(_text(value).strip())
-
-
-def _id(value: Any) -> str:
-    text = _text(value).strip()
-    if len(text) > 200 or not text.isprintable():
-        raise InvalidInputError("it should be one short line")
-    return text
-
-
-def _texts(value: Any) -> list[str]:
-    if not isinstance(value, list):
-        return [_text(value)]
-    # `[[name]]` reads as a list within a list.
-    return [text for item in value if item is not None for text in _texts(item)]
-
-
-def _items(value: Any) -> list[str]:
-    """A list, or `a, b` on one line."""
-    if isinstance(value, str):
-        bare = value[1:].removesuffix("]") if value.startswith("[") and not value.startswith("[[") else value
-        return [text for item in _ITEM.findall(bare) if (text := item.strip().strip("\"'"))]
-    return _texts(value)
-
-
-def _unlinked(text: str) -> str:
-    link = WIKILINK.fullmatch(text)
-    return link[1].strip() if link else text
-
-
-def _names(value: Any) -> list[str]:
-    return [_unlinked(item) for item in _items(value)]
-
-
-def _tags(value: Any) -> list[str]:
-    tags = [tag for item in _items(value) for tag in item.split(" #")]
-    return list(dict.fromkeys(filter(None, (tag.strip().lstrip("#") for tag in tags))))
-
-
-def _flag(value: Any) -> bool:
-    flag = _FLAGS.get(_text(value).lower())
-    if flag is None:
-        raise InvalidInputError("it should be true or false")
-    return flag
-
-
-def _count(value: Any) -> int:
-    if not re.fullmatch(r"[0-9]{1,15}", _text(value)):
-        raise InvalidInputError("it should be a whole number")
-    return int(value)
-
-
-def _time(value: Any) -> datetime:
-    return parse_time(_first(value))
-
-
-def _status(value: Any) -> str:
-    """A word that leaves the memory in force stays as it was typed."""
-    typed = ", ".join(map(_unlinked, _texts(value))).strip()
-    status = read_status(typed)
-    return status if status and status != "active" else typed.lower()
-
-
-def _title(value: Any) -> str:
-    return " ".join(strings_in(value)) if isinstance(value, dict | list) else _text(value)
-
-
-def _severity(value: Any) -> str:
-    severity = {"error": "error", "warning": "warning", "warn": "warning"}.get(_text(value).lower())
-    if severity is None:
-        raise InvalidInputError("it should be error or warning")
-    return severity
-
-
-def _mapping(value: Any) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise InvalidInputError("it should be indented `key: value` lines")
-    return value
-
-
-READERS: dict[str, Callable[[Any], Any]] = {
-    "id": _id,
-    "type": _first,
-    "title": _title,
-    "tags": _tags,
-    "summary": _text,
-    "context": _text,
-    "created_at": _time,
-    "updated_at": _time,
-    "change_reason": lambda value: ChangeReason.require(_text(value)).value,
-    "usage_count": _count,
-    "status": _status,
-    "severity": _severity,
-    "pinned": _flag,
-    "paths": _items,
-    "forbid": _text,
-    "supersedes": _names,
-    "contradicts": _names,
-    "related": _names,
-    "also_said": _texts,
-    "source_file": _text,
-    "source_repo": _text,
-    "source_tool": _text,
-    "project": _text,
-    "session_id": _text,
-    "allow_secret": _flag,
-    "metadata": _mapping,
-    "structured_data": _mapping,
-    "verbatim": _flag,
-}
-"""Every key that kb knows, in the order in which it writes them."""
-
-
-FREE_TEXT = frozenset(
-    {None, "title", "tags", "summary", "context", "also_said", "source_file", "metadata", "structured_data"}
+# fmt: off
+_ROWS = (
+    Key("id", "id", "Names the memory wherever its file moves. kb sets it.", role="bookkeeping"),
+    Key("type", "type", "A built-in type, or one that kb.toml declares. By default the folder's name, else fact.",
+        apart="types", option="--type -t TYPE", help="see `kb types`"),
+    Key("title", "title", "Whom or what the memory is about. Without it: `name`, else a file name that a person chose.",
+        place="title", merge="own", option="--title TEXT", help="whom or what it is about"),
+    Key("tags", "tags", "Subjects to filter by.",
+        aliases=("tag",), place="tags", merge="unite", option="--tag TAG", help="may be repeated"),
+    Key("summary", "text", "One line that stands for a long memory.",
+        place="title", apart="summaries", searched=True,
+        option="--summary TEXT", help="one line that stands for a long memory"),
+    Key("context", "text", "Why the learning matters. kb guard quotes it as a rule's reason.",
+        place="context", apart="contexts", searched=True, option="--context TEXT", help="why it matters"),
+    Key("created_at", "time", "By default, when git first saw the file.",
+        role="bookkeeping", aliases=("created", "date_created")),
+    Key("updated_at", "time", "When the text last changed. The memory ages from here.",
+        role="bookkeeping", aliases=("updated", "modified", "date_modified", "last_updated"), place="revision"),
+    Key("change_reason", "reason", "Why it last changed.", role="bookkeeping", place="revision"),
+    Key("usage_count", "count", "How often the team's agents have been given it.", role="bookkeeping", place="count"),
+    Key("status", "status", "Resolved, superseded, deprecated and rejected memories are not recalled. "
+        "Lint reports a word that kb does not know.", place="status", merge="keep"),
+    Key("severity", "severity", "error: the rule must never be broken. warning, the default: say so when it is.",
+        place="severity", apart="severities", option="--severity {error,warning}",
+        help="whether a rule may ever be broken"),
+    Key("pinned", "flag", "Put it in every opening brief.",
+        place="pin", option="--pin", help="put it in every opening brief", save_only=True),
+    Key("paths", "patterns", "The files that it applies to, as patterns in the style of .gitignore.",
+        place="reach", merge="own", apart="paths", option="--path GLOB", help="files that it applies to"),
+    Key("forbid", "regex", "An RE2 pattern that kb guard rejects. Put it in single quotes.",
+        place="reach", apart="forbidden patterns",
+        option="--forbid PATTERN", help="an RE2 pattern that `kb guard` rejects"),
+    Key("supersedes", "links", "The ids of the memories that this one replaces.",
+        place="rivals", merge="unite",
+        option="--supersedes ID", help="a memory that this one replaces", save_only=True),
+    Key("contradicts", "links", "The ids of the memories that disagree with this one.", place="rivals", merge="unite"),
+    Key("related", "links", "The ids of related memories. Wikilinks in the body count too.",
+        place="related", merge="unite"),
+    Key("also_said", "texts", "Other wordings, kept by a merge.", place="revision", merge="own", searched=True),
+    Key("source_file", "text", "The file that it is about, relative to the repository.", role="note", merge="keep",
+        option="--source-file FILE", help="the file that it is about or came from", save_only=True),
+    Key("source_repo", "name", "The repository that it was learned in.", role="origin", save_only=True),
+    Key("source_tool", "name", "The tool that saved it.",
+        role="origin", option="--source-tool TOOL", help="default: the agent that runs this, else cli", save_only=True),
+    Key("project", "name", "The project that it was learned in.",
+        role="origin", option="--project PROJECT", help="default: the repository's name", save_only=True),
+    Key("session_id", "name", "The conversation that it was learned in.",
+        role="origin", option="--session --session-id ID", help="default: $KB_SESSION_ID", save_only=True),
+    Key("allow_secret", "flag", "What looks like a secret here is none.",
+        role="note", option="--allow-secret", help="this memory may hold what looks like a secret"),
+    Key("metadata", "mapping", "Anything else, as keys and values.", role="note", merge="unite", save_only=True),
+    Key("structured_data", "mapping", "Typed data, such as a decision's rationale. kb lint checks it against the type.",
+        place="revision", merge="own", apart="typed data", searched=True,
+        option="--data JSON", help="typed data, as a JSON object"),
+    Key("verbatim", "flag", "Keep the body's spaces and line ends as they are. kb sets it where needed.",
+        role="bookkeeping"),
 )
-"""The keys in whose values `#812` is text and not a comment. None stands for those of the user's own."""
+# fmt: on
+
+KEYS = {key.name: key for key in _ROWS}
+"""In the order in which kb writes them."""
 
 
-@lru_cache(1024)
-def field_name(key: str) -> str | None:
-    name = snake_case(key)
-    name = _ALIASES.get(name, name)
-    return name if name in READERS else None
+def of_kind(*kinds: str) -> tuple[str, ...]:
+    return tuple(key.name for key in _ROWS if key.kind in kinds)
+
+
+def in_role(*roles: str, without: tuple[str, ...] = ()) -> tuple[str, ...]:
+    return tuple(key.name for key in _ROWS if key.role in roles and key.name not in without)
+
+
+LISTS = of_kind("tags", "patterns", "links", "texts")
+REPLACEABLE = tuple(key.name for key in _ROWS if key.option and not key.save_only and key.name != "tags")
+"""The keys whose values a proposed change replaces. It adds to the tags."""

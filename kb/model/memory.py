@@ -4,26 +4,30 @@ from __future__ import annotations
 
 import hashlib
 import os
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypedDict
 
 from msgspec import Struct, field, json, structs, to_builtins
 
 from kb.errors import InvalidInputError
+from kb.model.header_keys import LISTS, of_kind
 from kb.model.times import now
 from kb.model.titles import implied_title, is_heading_path, titled
 from kb.model.types import MemoryType
 
 if TYPE_CHECKING:
     import builtins
-    from collections.abc import Iterator, Sequence
 
     from kb.model.typed import Data
     from kb.model.versions import Mem, VersionedMem
 
 ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
-RELATIONS = ("supersedes", "contradicts", "related")
+RELATIONS = of_kind("links")
+
+Names = str | Sequence[str]
+"""One, or several."""
 
 _ID_CHARACTERS = ID_ALPHABET.encode() * 8
 _KNOWN_TYPES: dict[str, str] = {member.value: member for member in MemoryType}
@@ -64,6 +68,29 @@ class Origin(Protocol):
     def history(self, id: str) -> Sequence[Revision]: ...
 
     def evolve_data(self, memory: Memory, data: dict[str, Any], content: str | None, reason: str) -> Memory: ...
+
+
+class Fields(TypedDict, total=False):
+    """The header keys that `save`, `propose` and `evolve` take, besides `type`, `tags` and `summary`."""
+
+    title: str | None
+    context: str | None
+    severity: str | None
+    paths: Names | None
+    forbid: str | None
+    structured_data: dict[str, Any] | None
+    allow_secret: bool | None
+
+
+class SaveFields(Fields, total=False):
+    pinned: bool | None
+    supersedes: Names | None
+    metadata: dict[str, Any] | None
+    source_file: str | None
+    source_repo: str | None
+    source_tool: str | None
+    project: str | None
+    session_id: str | None
 
 
 class Memory(Struct, kw_only=True, omit_defaults=True, dict=True):
@@ -240,13 +267,21 @@ def storable(memory: Memory) -> Memory:
             return value.as_dict()
         raise InvalidInputError(f"a memory cannot hold a value of the type {type(value).__name__}")
 
-    names = ("tags", "paths", "source_file", "metadata", "structured_data")
+    names = (*LISTS, *of_kind("mapping"), "source_file")
     try:
         values = json.decode(json.encode({name: getattr(memory, name) for name in names}, enc_hook=plain))
     except (TypeError, UnicodeEncodeError, RecursionError) as error:
         raise InvalidInputError(f"a value cannot be written to a file: {error}") from None
     times = {name: getattr(memory, name).astimezone(UTC) for name in ("created_at", "updated_at")}
     return structs.replace(memory, **values, **times)
+
+
+def field_diff(
+    old: Memory | None, new: Memory | None, spell: Callable[[Memory], dict[str, str]]
+) -> list[tuple[str, str | None, str | None]]:
+    """Each field that `spell` shows differently in two versions: its name, and its text before and after."""
+    before, after = (spell(memory) if memory else {} for memory in (old, new))
+    return [(name, before.get(name), after.get(name)) for name in before | after if before.get(name) != after.get(name)]
 
 
 def strings_in(value: Any) -> Iterator[str]:

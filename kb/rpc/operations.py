@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Mapping
 from functools import cache
 from types import MethodType, UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import msgspec
 
@@ -62,7 +62,7 @@ def _parameters(method: Callable[..., Any]) -> dict[str, tuple[tuple[Any, ...], 
         hint = parameter.annotation
         hint = eval(hint, vars(sys.modules[method.__module__])) if isinstance(hint, str) else hint
         if parameter.kind is parameter.VAR_KEYWORD:
-            hints |= get_args(hint)[0].__annotations__  # `Unpack[a TypedDict]`
+            hints |= get_type_hints(get_args(hint)[0])  # `Unpack[a TypedDict]`
         else:
             hints[parameter.name] = hint
             required |= {parameter.name} if parameter.default is parameter.empty else set()

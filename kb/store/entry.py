@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from indexer.documents import Wording
 from indexer.watch.scan import UNSETTLED, stamp
+from kb.model.header_keys import KEYS
 from kb.model.locality import project_of
 from kb.model.memory import id_from, strings_in
 from kb.model.problem import Problem
@@ -26,6 +27,7 @@ _NAME_WORD = re.compile(r"[A-Za-z]{3,}|[^\W\d_a-zA-Z][^\W\d_]+|[A-Za-z]{1,2}[^\W
 _FORBID = re.compile(r"forbid\b")
 _HEADING = re.compile(r"#{1,6} +(.+)")
 _OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f]")
+_SEARCHED = [key.name for key in KEYS.values() if key.searched]
 _BRIEF = 400
 """In characters: a text so short is likely to leave its subject to its name."""
 _FIELDS = msgspec.msgpack.Decoder(dict[str, Any])
@@ -192,7 +194,7 @@ def _wording(parsed: Parsed, id: str) -> Wording:
     heading, stated = _HEADING.match(body), fields.get("title") or implied_title(fields, None)
     title = stated or fields.get("summary") or (heading[1] if heading else "")
     described = [stated if stated not in (fields.get("context"), extra.get("name")) else None]
-    described += [fields.get(name) for name in ("summary", "context", "also_said", "structured_data")]
+    described += [fields.get(name) for name in _SEARCHED]
     notes = [*strings_in(described), *([parsed.salvage] if parsed.salvage else strings_in(extra))]
     notes.append(" ".join(fields.get("tags", ())))
     text = "\n\n".join(filter(None, [body, "\n".join(filter(None, notes))]))

@@ -7,7 +7,8 @@ import msgspec
 
 from kb.errors import NotFoundError
 from kb.model.ageing import recency
-from kb.model.memory import RELATIONS, Memory, Revision
+from kb.model.header_keys import REPLACEABLE, in_role
+from kb.model.memory import RELATIONS, Memory, Revision, field_diff
 from kb.recall.lookup import get
 from kb.store.catalog import link_name
 from kb.store.entry import Entry
@@ -19,10 +20,6 @@ from kb.workspace.timeline import history
 _MOST_LINKS = 100
 _CURVE_POINTS = 60
 _HALF_LIVES_PLOTTED = 4
-_COMPARED_FIELDS = (
-    *("path", "type", "title", "tags", "summary", "context", "status", "severity", "pinned", "paths", "forbid"),
-    *(*RELATIONS, "also_said", "structured_data"),
-)
 
 
 def details(workspace: Workspace, id: str) -> dict[str, Any]:
@@ -45,6 +42,11 @@ def changes(workspace: Workspace, id: str, limit: int = 30) -> list[dict[str, An
     revisions = history(workspace, id)
     numbers = range(len(revisions), max(len(revisions) - limit, 0), -1)
     return [_change(n, revisions[n - 2].memory if n > 1 else None, revisions[n - 1]) for n in numbers]
+
+
+def header_keys(workspace: Workspace) -> dict[str, list[str]]:
+    """The keys that the page must show, and those of them that a proposed change replaces."""
+    return {"shown": [*in_role("meaning")], "replaced": [name for name in in_role("meaning") if name in REPLACEABLE]}
 
 
 def compare_words(workspace: Workspace, old: str, new: str) -> list[Piece]:
@@ -81,12 +83,15 @@ def _ageing(workspace: Workspace, memory: Memory) -> dict[str, Any]:
 
 def _change(number: int, before: Memory | None, revision: Revision) -> dict[str, Any]:
     after, old_text = revision.memory, before.content if before else ""
-    values = [(name, getattr(before, name), getattr(after, name)) for name in _COMPARED_FIELDS if before]
     return {name: getattr(revision, name) for name in ("commit", "date", "author", "reason", "deleted")} | {
         "number": number,
         "words": word_diff(old_text, after.content) if old_text != after.content else [],
-        "fields": [(name, _spelled(old), _spelled(new)) for name, old, new in values if old != new],
+        "fields": field_diff(before, after, _header) if before else [],
     }
+
+
+def _header(memory: Memory) -> dict[str, str]:
+    return {name: _spelled(getattr(memory, name)) for name in ("path", *in_role("meaning"))}
 
 
 def _spelled(value: Any) -> str:

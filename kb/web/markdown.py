@@ -14,7 +14,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from indexer.watch.scan import is_markdown
-from kb.model.header_keys import WIKILINK
+from kb.model.header_values import WIKILINK
 
 MAX_RENDERED = 100_000
 MAX_HIGHLIGHTED = 20_000

@@ -13,8 +13,8 @@ from kb.config.personal import global_folder
 from kb.config.team import TeamSettings
 from kb.errors import InvalidInputError, NotFoundError
 from kb.model.ageing import recency
-from kb.model.arguments import Names, as_list, as_tags
-from kb.model.memory import Memory, Origin
+from kb.model.arguments import as_list, as_tags
+from kb.model.memory import Memory, Names, Origin
 from kb.model.times import parse_moment
 from kb.model.types import MemoryType, snake_case
 from kb.store.entry import Entry

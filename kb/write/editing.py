@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import structs
 
 from kb.errors import InvalidInputError, KbError
+from kb.model.header_keys import in_role
 from kb.model.memory import RELATIONS, ChangeReason, Memory
 from kb.model.times import now
 from kb.store.change import Change
@@ -22,7 +23,6 @@ from kb.write.transactions import Written, editing, reread
 
 _SUBSTANCE = ("content", "structured_data")
 """Changing one of these makes a memory new again."""
-_COMPUTED = ("id", "created_at", "updated_at", "change_reason", "usage_count")
 
 
 def evolve(
@@ -145,7 +145,7 @@ def set_state(
 def update_from(workspace: Workspace, edited: Memory, commit: bool | None) -> Written:
 
     with editing(workspace, edited, commit) as (change, memory):
-        changes = {name: value for name, value in stored_fields(edited).items() if name not in _COMPUTED}
+        changes = {name: value for name, value in stored_fields(edited).items() if name not in in_role("bookkeeping")}
         if edited.status == memory.status:
             del changes["status"]  # It may be derived from another memory's link.
         return revise(workspace, change, memory, "Update", changes)

@@ -10,6 +10,7 @@ from kb.dedup.gist import edition, gist
 from kb.dedup.matching import CONFLICT, DUPLICATE, Match, copies_of, ids_of, matches_of
 from kb.errors import ChangedError, InvalidInputError, NotFoundError, SecretError
 from kb.model.arguments import as_list
+from kb.model.header_keys import REPLACEABLE
 from kb.model.memory import ChangeReason, Memory, new_id, storable, strings_in
 from kb.model.proposal import Action, Proposal
 from kb.model.status import RETIRED
@@ -30,7 +31,6 @@ from kb.write.transactions import writing
 
 LONGEST_PROPOSAL = 100_000
 _LONGEST_REMARK = 2_000
-_CHANGEABLE = ("summary", "context", "severity", "paths", "forbid", "structured_data", "allow_secret", "title")
 
 
 class Pending(Proposal, kw_only=True):
@@ -225,7 +225,7 @@ def _apply_to_target(
 
 def _changes(old: Memory, proposed: Memory) -> dict[str, Any]:
     """What a proposed change leaves unsaid stays as it is."""
-    changes = {name: getattr(proposed, name) for name in ("content", "type", *_CHANGEABLE) if getattr(proposed, name)}
+    changes = {name: getattr(proposed, name) for name in ("content", *REPLACEABLE) if getattr(proposed, name)}
     for name in ("tags", "supersedes"):
         changes[name] = list(dict.fromkeys(getattr(old, name) + getattr(proposed, name)))
     if proposed.content != old.content:
@@ -239,5 +239,6 @@ def _gist(proposal: Proposal) -> str:
     if not proposal.target:
         return " ".join([text, *sorted(proposal.memory.paths), *words(proposal.memory.title or "")])
     is_header_only = proposal.action is Action.CHANGE and proposal.content == proposal.target_content
-    header = [getattr(proposal.memory, name) for name in ("type", "tags", *_CHANGEABLE) if is_header_only]
+    # Sorted and without blanks, so that a stored gist outlives a change to the table of keys.
+    header = [getattr(proposal.memory, name) or None for name in sorted(("tags", *REPLACEABLE)) if is_header_only]
     return f"{text} {proposal.action} {proposal.target} {list(strings_in(header))}"

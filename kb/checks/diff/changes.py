@@ -7,8 +7,8 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from kb.checks.diff.weakening import is_rule, weakenings
-from kb.model.header_keys import READERS
-from kb.model.memory import Memory
+from kb.model.header_keys import KEYS, in_role, of_kind
+from kb.model.memory import Memory, field_diff
 from kb.store.entry import Entry
 from kb.store.git.lineage import alike
 from kb.text.invisible import revealed, visible
@@ -16,9 +16,6 @@ from kb.text.secrets import find_secrets
 from kb.text.word_diff import Piece, word_diff
 
 WITHHELD = "(not shown, because it appears to hold a secret)"
-_BOOKKEEPING = ("id", "created_at", "updated_at", "change_reason", "usage_count", "verbatim")
-_ROUTINE = ("type", "source_repo", "source_tool", "project", "session_id")
-"""What every new memory has, and a reviewer need not read."""
 _MOST_GUESSED = 900
 
 
@@ -98,11 +95,9 @@ def describe_change(old: Memory | None, new: Memory | None, reason: str | None, 
     """None if only its dates or its count of uses differ. `usable` is false if the new file cannot be recalled."""
     present = new or old
     assert present
-    before, after = (_header(memory, brief=not (old and new)) for memory in (old, new))
     fields = [
-        FieldChange(publishable(name), *(publishable(side[name]) if name in side else None for side in (before, after)))
-        for name in before | after
-        if before.get(name) != after.get(name)
+        FieldChange(publishable(name), before and publishable(before), after and publishable(after))
+        for name, before, after in field_diff(old, new, lambda memory: _header(memory, brief=not (old and new)))
     ]
     texts = [memory.content if memory else "" for memory in (old, new)]
     change = MemoryChange(
@@ -132,19 +127,18 @@ def publishable(text: str) -> str:
     return WITHHELD if find_secrets(visible(text)) else revealed(text)
 
 
-def _header(memory: Memory | None, brief: bool) -> dict[str, str]:
-    if memory is None:
-        return {}
-    left_out = (*_BOOKKEEPING, *(_ROUTINE if brief else ()))
-    values: dict[str, Any] = {name: getattr(memory, name) for name in READERS if name not in left_out}
+def _header(memory: Memory, brief: bool) -> dict[str, str]:
+    """`brief` leaves out what every new memory has, and a reviewer need not read."""
+    names = in_role("meaning", "note", without=("type",)) if brief else in_role("meaning", "note", "origin")
+    values: dict[str, Any] = {name: getattr(memory, name) for name in names}
     if memory.title == memory.implied_title:
         del values["title"]
     if brief and memory.status == "active":
         del values["status"]
-    values |= {f"{key} (not read)" if key in READERS else key: value for key, value in memory.extra.items()}
-    for name in ("metadata", "structured_data"):
+    values |= {f"{key} (not read)" if key in KEYS else key: value for key, value in memory.extra.items()}
+    for name in of_kind("mapping"):
         values |= {f"{name}.{key}": value for key, value in (values.pop(name) or {}).items()}
-    texts = {name: _text(value) for name, value in values.items() if value or name not in READERS}
+    texts = {name: _text(value) for name, value in values.items() if value or name not in KEYS}
     # A password is known by the key before it.
     return {name: WITHHELD if find_secrets(f"{name}: {text}") else text for name, text in texts.items()}
 

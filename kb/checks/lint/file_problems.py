@@ -6,7 +6,8 @@ from functools import cached_property, lru_cache
 
 from kb.checks.lint.advice import advice_on
 from kb.errors import InvalidInputError
-from kb.model.header_keys import WIKILINK, field_name
+from kb.model.header_keys import in_role, of_kind
+from kb.model.header_values import REGEXES, WIKILINK, field_name
 from kb.model.memory import RELATIONS, strings_in
 from kb.model.problem import Level, Problem
 from kb.model.status import read_status
@@ -23,7 +24,9 @@ from kb.text.secrets import find_secrets
 
 _MOST_OF_A_KIND = 20
 _DATES_IN_DATA = ("valid_until", "verified_at", "expires_at")
-_TELLING_KEYS = ("severity", "pinned", "paths", "forbid", "supersedes", "contradicts", "status", "summary")
+_HARMLESS_IF_MISSPELT = ("type", "title", "tags", "context", "related", "also_said", "structured_data")
+_TELLING_KEYS = in_role("meaning", without=_HARMLESS_IF_MISSPELT)
+_SENTENCES = [name for name in of_kind("title", "text", "regex") if name in in_role("meaning")]
 
 
 class MemoryFile:
@@ -76,7 +79,7 @@ class MemoryFile:
             if len(found) == _MOST_OF_A_KIND:
                 break
         if not found and "\\" in self._text:  # YAML's escapes can spell them too.
-            for field in self._fields.keys() - {"content", "forbid"}:
+            for field in self._fields.keys() - {"content", *REGEXES}:
                 for run in hidden_runs("\n".join(strings_in(self._fields[field]))):
                     found.setdefault(self._lines.get(field, 1), run[0])
         for line, characters in found.items():
@@ -104,7 +107,7 @@ class MemoryFile:
     def _cut_values(self) -> Iterator[Problem]:
         """A comment that is set off by one space may as well be the rest of the sentence."""
         lines = self._text.split("\n") if "#" in self._text else []
-        for key in ("title", "summary", "context", "forbid"):
+        for key in _SENTENCES:
             if lines and key in self._lines and (value := self._fields.get(key)):
                 typed = typed_after_colon(lines[self._lines[key] - 1])
                 if typed.startswith(f"{value} #"):

@@ -7,7 +7,7 @@ from typing import Any
 from kb.exchange.importers.reading import Found, Notice, Source, add_link
 from kb.exchange.importers.rule_files import rules_in
 from kb.exchange.importers.wording import type_of
-from kb.model.header_keys import wikilinks
+from kb.model.header_values import wikilinks
 from kb.model.memory import RELATIONS, Memory, strings_in
 from kb.model.titles import implied_title
 from kb.model.types import MemoryType

@@ -6,34 +6,27 @@ choose alike.
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from kb.model.header_keys import field_name
+from kb.model.header_keys import KEYS
+from kb.model.header_values import field_name
 from kb.store.format.yaml_header import blocks
 
-
-class _Group(NamedTuple):
-    keys: tuple[str, ...]
-    beside: str
-    """The lasting key next to which it stands, if that gap is free."""
-    is_after: bool
-
-
-_GROUPS = (
-    _Group(("pinned",), "project", True),
-    _Group(("updated_at", "change_reason", "also_said", "structured_data"), "created_at", True),
-    _Group(("tags",), "type", True),
-    _Group(("status",), "id", True),
-    _Group(("usage_count",), "id", False),
-    _Group(("supersedes", "contradicts"), "project", False),
-    _Group(("severity",), "source_tool", False),
-    _Group(("context",), "created_at", False),
-    _Group(("paths", "forbid"), "source_tool", True),
-    _Group(("title", "summary"), "type", False),
-    _Group(("related",), "source_repo", False),
-)
-"""Where there are too few gaps, the last ones share."""
-_RANKS = {key: rank for rank, group in enumerate(_GROUPS) for key in group.keys}
+_BEFORE, _AFTER = False, True
+_GROUPS = {
+    "pin": ("project", _AFTER),
+    "revision": ("created_at", _AFTER),
+    "tags": ("type", _AFTER),
+    "status": ("id", _AFTER),
+    "count": ("id", _BEFORE),
+    "rivals": ("project", _BEFORE),
+    "severity": ("source_tool", _BEFORE),
+    "context": ("created_at", _BEFORE),
+    "reach": ("source_tool", _AFTER),
+    "title": ("type", _BEFORE),
+    "related": ("source_repo", _BEFORE),
+}
+"""Each `Key.place` stands beside a lasting key, if that gap is free. Where there are too few, the last ones share."""
+_RANKS = {key.name: list(_GROUPS).index(key.place) for key in KEYS.values() if key.place}
 
 
 def is_lasting(name: str) -> bool:
@@ -63,7 +56,7 @@ def places(lines: list[str], names: Iterable[str]) -> dict[str, int]:
             ends[gap] = group_ends[_RANKS[name]] = end
             taken[gap] = min(_RANKS[name], taken.get(gap, len(_GROUPS)))
         else:
-            gaps_beside |= {(name, False): len(ends) - 1, (name, True): len(ends)}
+            gaps_beside |= {(name, _BEFORE): len(ends) - 1, (name, _AFTER): len(ends)}
             ends.append(end)
         number = end
 
@@ -72,12 +65,12 @@ def places(lines: list[str], names: Iterable[str]) -> dict[str, int]:
         del taken[len(ends) - 1]
     # A comment belongs to the key below it, and the id goes on top.
     usable = [gap for gap, end in enumerate(ends) if end not in found or not lines[end - 1].lstrip().startswith("#")]
-    if ("id", True) not in gaps_beside:
+    if ("id", _AFTER) not in gaps_beside:
         taken[0] = -1
-    for rank, group in enumerate(_GROUPS):
+    for rank, beside in enumerate(_GROUPS.values()):
         if rank not in group_ends:
             free = [gap for gap in usable if gap not in taken]
-            home = gaps_beside.get((group.beside, group.is_after))
+            home = gaps_beside.get(beside)
             gap = home if home in free else free[-1] if free else max(usable, key=taken.__getitem__)
             taken[gap] = min(rank, taken.get(gap, rank))
             group_ends[rank] = ends[gap]

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from kb.model.header_keys import field_name
+from kb.model.header_values import field_name
 from kb.store.format.yaml_header import MAX_HEADER_BYTES, plain_value
 
 _TOML = re.compile(r"\s*+\+\+\+[ \t]*\n(.*?)^\+\+\+[ \t]*$", re.DOTALL | re.MULTILINE)

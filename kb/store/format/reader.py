@@ -9,7 +9,8 @@ from typing import Any
 import webencodings
 
 from kb.errors import InvalidInputError
-from kb.model.header_keys import FREE_TEXT, READERS, field_name, wikilinks
+from kb.model.header_keys import KEYS
+from kb.model.header_values import FREE_TEXT, READERS, REGEXES, field_name, wikilinks
 from kb.model.problem import Level, Problem
 from kb.store.format import yaml_header as headers
 from kb.store.format.properties import with_yaml_header
@@ -137,18 +138,18 @@ def _read_fields(parsed: Parsed, header: str) -> None:
         name = field_name(key)
         if name not in FREE_TEXT:
             value = without_hashes.get(key)
-        if name == "forbid" and "#" in header:
+        if name in REGEXES and "#" in header:
             value = _pattern_with_hash(header, key) or value
         # Beside `created_at`, `created` is just another key.
         if name is None or (name != key and name in values):
             extra[key] = value
         elif value is not None:
             try:
-                parsed.fields[name] = READERS[name](value)
+                parsed.fields[name] = READERS[KEYS[name].kind](value)
             except InvalidInputError as error:
                 extra[key] = value
                 lines = lines or key_lines(parsed.text)
-                is_date = name.endswith("_at")
+                is_date = KEYS[name].kind == "time"
                 parsed.report(lines.get(name, 1), "bad-date" if is_date else "bad-value", f"{key}: {error}")
     for name in ("id", "type", "title", "status"):
         if parsed.fields.get(name) == "":
@@ -176,7 +177,7 @@ def _read_verbatim(parsed: Parsed, raw: str) -> str:
         if type(read) is type(value) and (is_texts or isinstance(value, str | dict)):
             parsed.fields[name] = value
     if "extra" in parsed.fields:
-        parsed.fields["extra"] = {key: value for key, value in values.items() if key not in READERS}
+        parsed.fields["extra"] = {key: value for key, value in values.items() if key not in KEYS}
     return body.removesuffix("\n")
 
 

@@ -12,7 +12,8 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
 
 from kb.errors import InvalidInputError
-from kb.model.header_keys import FREE_TEXT, READERS, field_name, wikilinks
+from kb.model.header_keys import KEYS
+from kb.model.header_values import FREE_TEXT, REGEXES, field_name, wikilinks
 from kb.model.memory import Memory
 from kb.model.times import format_time
 from kb.store.format import key_places
@@ -31,7 +32,7 @@ _ALWAYS_WRITTEN = ("id", "type", "created_at", "updated_at")
 
 def stored_fields(memory: Memory) -> dict[str, Any]:
     """The fields that a file holds, under the names of `Memory`."""
-    return {name: getattr(memory, name) for name in (*READERS, "extra", "content") if name != "verbatim"}
+    return {name: getattr(memory, name) for name in (*KEYS, "extra", "content") if name != "verbatim"}
 
 
 def render(memory: Memory) -> bytes:
@@ -67,7 +68,7 @@ def rewrite(data: bytes, changes: Mapping[str, Any]) -> bytes:
         unknown = {}
 
     expected = before.fields | changes | ({} if extra is None else {"extra": extra})
-    keys = {name: _REMOVE if _is_unset(name, changes[name]) else changes[name] for name in READERS if name in changes}
+    keys = {name: _REMOVE if _is_unset(name, changes[name]) else changes[name] for name in KEYS if name in changes}
     for verbatim in (False, True):
         try:
             if verbatim:
@@ -165,7 +166,7 @@ def _edited(old: list[str], key: str, value: Any) -> list[str]:
     source = "\n".join(old) + "\n"
     values, faults = headers.read_header(source, keep_hashes=False)
     # ruamel would take the end of such a value for a comment, and keep it.
-    is_cut = field_name(key) in (*FREE_TEXT, "forbid") and headers.read_header(source)[0] != values
+    is_cut = field_name(key) in (*FREE_TEXT, *REGEXES) and headers.read_header(source)[0] != values
     try:
         node = None if faults or is_cut or values.get(key) is None else _yaml().load(source)
     except (YAMLError, ValueError):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import yaml
 from frontmatter.default_handlers import YAMLHandler
 
-from kb.model.header_keys import field_name
+from kb.model.header_values import field_name
 
 MAX_HEADER_BYTES = 64 * 1024
 MAX_NESTING = 20

@@ -12,6 +12,7 @@ export class Failure extends Error {
 
 let token = null;
 let gone = false;
+let keys = null;
 const told = new Set();
 
 /** Move the token out of the address. Unlike a cookie, local storage is not shared with other ports. */
@@ -48,6 +49,8 @@ export async function call(operation, parameters = {}) {
   if (!response.ok) throw new Failure(body.error, response.status === 401 ? "Locked" : body.kind);
   return body;
 }
+
+export const headerKeys = async () => (keys ??= await call("header_keys"));
 
 /** A function that runs `task`, never twice at once; calls made meanwhile become one more run. */
 export function coalesced(task) {

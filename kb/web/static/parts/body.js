@@ -1,19 +1,27 @@
 // A memory's substance: its text, its reason, its typed data and its tags.
 
 import { address } from "../address.js";
+import { headerKeys } from "../api.js";
 import { h } from "../dom.js";
 import { label, needsTitle } from "../format.js";
 import { facts, revealed } from "./layout.js";
 import { markdown } from "./markdown.js";
 
+/** The keys that have a place of their own here, in the badges or among the links. Any other is listed. */
+const LAID_OUT = [
+  ...["type", "title", "tags", "summary", "context", "status", "severity", "pinned", "paths", "forbid"],
+  ...["supersedes", "contradicts", "related", "structured_data"],
+];
+
 /** With `exact` the text is not rendered, since Markdown can hide words that an agent would still be told. */
 export async function memoryBody(memory, { exact = false } = {}) {
   const data = Object.entries(memory.structured_data ?? {}).map(([name, value]) => [label(name), datum(value)]);
+  const listed = (await headerKeys()).shown.filter((name) => memory[name] && !LAID_OUT.includes(name));
   const rules = {
     "Applies to": memory.paths?.map((path) => [h("code", path), " "]),
     Forbids: memory.forbid && h("code", memory.forbid),
     Supersedes: exact && memory.supersedes?.join(", "),
-    "Also said": memory.also_said && datum(memory.also_said),
+    ...Object.fromEntries(listed.map((name) => [label(name), datum(memory[name])])),
   };
   const tag = (name) => h("a.tag", { href: address("browse", { tags: name.toLowerCase() }) }, `#${name}`);
   return h(

@@ -1,7 +1,7 @@
 // One proposal beside the memory that is nearest to it.
 
 import { memoryAddress } from "../address.js";
-import { call } from "../api.js";
+import { call, headerKeys } from "../api.js";
 import { h } from "../dom.js";
 import { capital, label } from "../format.js";
 import { memoryBody } from "./body.js";
@@ -13,8 +13,6 @@ export const ACTIONS = { add: "New memory", change: "Change", retire: "Retiremen
 const NEIGHBOURS = { add: "Nearest memory", change: "The memory now", retire: "The memory to retire" };
 const OUTCOMES = { duplicate: "Approving merges the two.", conflict: "Approve to keep both, or supersede this one." };
 
-const REPLACED = ["type", "title", "summary", "context", "severity", "paths", "forbid", "structured_data"];
-
 /** The ids of the memories that it contradicts and could supersede, which one of another scope cannot. */
 export const rivals = ({ action, matches, namespace_id: scope }) =>
   matches
@@ -22,11 +20,11 @@ export const rivals = ({ action, matches, namespace_id: scope }) =>
     .map(({ memory }) => memory.id);
 
 /** The memory as approving would leave it, and the values that would go. What a change leaves unsaid stays. */
-function outcome(proposal) {
+function outcome(proposal, keys) {
   const { nearest: old, target } = proposal;
   if (!target || old?.id !== target) return [proposal, []];
   const text = (value) => (typeof value === "object" && !Array.isArray(value) ? JSON.stringify(value) : `${value}`);
-  const replaced = REPLACED.filter((name) => old[name] && proposal[name] && text(old[name]) !== text(proposal[name]));
+  const replaced = keys.filter((name) => old[name] && proposal[name] && text(old[name]) !== text(proposal[name]));
   return [
     { ...old, ...proposal, tags: [...new Set([...old.tags, ...proposal.tags])] },
     replaced.map((name) =>
@@ -36,7 +34,7 @@ function outcome(proposal) {
 }
 
 export async function proposalCards(proposal) {
-  const [result, replaced] = outcome(proposal);
+  const [result, replaced] = outcome(proposal, (await headerKeys()).replaced);
   const { action, nearest, quotation, reason, target_content: old, content } = proposal;
   const isReworded = action === "change" && old !== content;
   const [body, pieces, nearestBody] = await Promise.all([
