@@ -3,9 +3,8 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from kb.cli import common
-from kb.cli.notices import showing_notices
-from kb.cli.output import show, show_json, style
+from kb.cli import options
+from kb.cli.output import show, show_json, showing_notices, style
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ def define_connect(parser: ArgumentParser) -> None:
 
     parser.add_argument("agent", type=str.lower, choices=list(AGENTS))
     parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
-    common.add_json(parser)
+    options.add_json(parser)
 
 
 define_disconnect = define_connect
@@ -88,10 +87,10 @@ def _change_settings(args: Namespace, connecting: bool) -> None:
 
     agent = AGENTS[args.agent]
     with showing_notices() as said:
-        root, options = planning.project_of(args.dir)
+        root, arguments = planning.project_of(args.dir)
         if not connecting:
             said.clear()
-        changes = planning.plan(agent, root, options if connecting else None)
+        changes = planning.plan(agent, root, arguments if connecting else None)
     if not args.dry_run:
         planning.apply(changes, root)
     steps = list(agent.steps) if connecting else []

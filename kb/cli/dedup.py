@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from kb.cli import common
+from kb.cli import options
 from kb.cli.output import Json, count, shorten, show, show_json, show_receipt, show_written, style, width, with_title
 
 _UNDO = (
@@ -19,8 +19,8 @@ _GROUPS = (
 
 def define_dedup(parser: ArgumentParser) -> None:
     parser.add_argument("--apply", action="store_true", help="merge the duplicates, in one commit")
-    common.add_scope(parser, "the project's memories (default), or your own")
-    common.add_commit(parser)
+    options.add_scope(parser, "the project's memories (default), or your own")
+    options.add_commit(parser)
 
 
 def run_dedup(args: Namespace) -> None:
@@ -32,7 +32,7 @@ def run_dedup(args: Namespace) -> None:
       kb dedup
       kb dedup --apply
     """
-    result = common.connect(args).write("dedup", apply=args.apply, scope=args.scope, commit=args.commit)
+    result = options.connect(args).write("dedup", apply=args.apply, scope=args.scope, commit=args.commit)
     if args.json:
         show_json(result)
     else:
@@ -59,9 +59,9 @@ def _show_pairs(pairs: list[Json], label: str, remedy: str) -> None:
 
 
 def define_merge(parser: ArgumentParser) -> None:
-    common.add_id(parser, "keep")
-    common.add_id(parser, "drop")
-    common.add_commit(parser)
+    options.add_id(parser, "keep")
+    options.add_id(parser, "drop")
+    options.add_commit(parser)
 
 
 def run_merge(args: Namespace) -> None:
@@ -73,5 +73,5 @@ def run_merge(args: Namespace) -> None:
     Examples:
       kb merge 7k2m x41c
     """
-    result = common.connect(args).write("merge", keep=args.keep, drop=args.drop, commit=args.commit)
+    result = options.connect(args).write("merge", keep=args.keep, drop=args.drop, commit=args.commit)
     show_written(result, args.json, "Merged into")

@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
 
-from kb.cli import common
+from kb.cli import options
 from kb.cli.output import Json, count, shorten, show, show_json, show_receipt, style, warn, width
 from kb.errors import KbError
 
@@ -20,11 +20,11 @@ def define_import(parser: ArgumentParser) -> None:
         "--format",
         help="rules, adr, notes, auto-memory, mcp-memory, contextfs, chorum or jsonl (default: recognised)",
     )
-    common.add_scope(parser, "put everything there (default: repo, but global for personal sources)")
+    options.add_scope(parser, "put everything there (default: repo, but global for personal sources)")
     parser.add_argument("--repo", metavar="NAME", help="whose rows to take from a ContextFS database")
     parser.add_argument("--allow-secret", action="store_true", help="import even what looks like a secret")
     parser.add_argument("--forgotten", action="store_true", help="import again what was imported and then forgotten")
-    common.add_commit(parser)
+    options.add_commit(parser)
 
 
 def run_import(args: Namespace) -> None:
@@ -37,10 +37,10 @@ def run_import(args: Namespace) -> None:
       kb import docs/decisions
       kb import ~/.contextfs/context.db --repo shop
     """
-    result = common.connect(args, creates_global=True).write(
+    result = options.connect(args, creates_global=True).write(
         "import",
         path=None if args.path is None else os.path.abspath(args.path),
-        **common.values(args, "format", "scope", "repo", "dry_run", "allow_secret", "forgotten", "commit"),
+        **options.values(args, "format", "scope", "repo", "dry_run", "allow_secret", "forgotten", "commit"),
     )
     if args.json:
         show_json(result)
@@ -93,9 +93,9 @@ def define_export(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="for jsonl, a new file (default: standard output); for agents-md, the file to keep the block in",
     )
-    common.add_scope(parser, "for jsonl: the project's memories (default), or your own")
+    options.add_scope(parser, "for jsonl: the project's memories (default), or your own")
     parser.add_argument("--dry-run", action="store_true", help="name the files that would change, and write nothing")
-    common.add_json(parser)
+    options.add_json(parser)
 
 
 def run_export(args: Namespace) -> None:
@@ -109,7 +109,9 @@ def run_export(args: Namespace) -> None:
     """
     output = args.output and os.path.abspath(args.output)
     file = None if args.format == "jsonl" else output
-    result = common.connect(args).write("export", format=args.format, file=file, scope=args.scope, dry_run=args.dry_run)
+    result = options.connect(args).write(
+        "export", format=args.format, file=file, scope=args.scope, dry_run=args.dry_run
+    )
     if args.format == "jsonl" and not output and not args.dry_run:
         sys.stdout.write(result["text"])
         return

@@ -6,16 +6,15 @@ from argparse import ArgumentParser, Namespace
 
 import msgspec
 
-from kb.cli import common
-from kb.cli.notices import showing_notices
-from kb.cli.output import count, show, show_json, show_row, style, warn
+from kb.cli import options
+from kb.cli.output import count, show, show_json, show_row, showing_notices, style, warn
 from kb.learn.conversations import Project, extract_proposals
 
 
 def define_extract(parser: ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a conversation; - reads standard input")
     parser.add_argument("--rules", action="store_true", help="do without the language model of your personal settings")
-    common.add_json(parser)
+    options.add_json(parser)
 
 
 def run_extract(args: Namespace) -> None:
@@ -33,7 +32,7 @@ def run_extract(args: Namespace) -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, lambda number, _: sys.exit(128 + number))
-    client = common.connect(args)
+    client = options.connect(args)
     with showing_notices():
         extracted = extract_proposals(
             "/dev/stdin" if args.file == "-" else args.file,

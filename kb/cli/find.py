@@ -3,7 +3,7 @@
 import re
 from argparse import ArgumentParser, Namespace
 
-from kb.cli import common
+from kb.cli import options
 from kb.cli.output import (
     Styled,
     has_colour,
@@ -25,15 +25,15 @@ _NOT_IN_HEADER = ("content", "extra", "version")
 
 
 def define_search(parser: ArgumentParser) -> None:
-    common.add_words(parser, "QUERY", "words or a question")
+    options.add_words(parser, "QUERY", "words or a question")
     parser.set_defaults(dashes_are_words=True)
     parser.add_argument("-n", "--limit", type=int, default=10, metavar="N", help="the number of hits (default: 10)")
-    common.add_filters(parser)
-    common.add_as_of(parser)
+    options.add_filters(parser)
+    options.add_as_of(parser)
     parser.add_argument("--all", action="store_true", help="resolved and superseded memories too")
     parser.add_argument("--fast", action="store_true", help="skip the sentence encoder")
     parser.add_argument("--explain", action="store_true", help="show the parts of each score")
-    common.add_json(parser)
+    options.add_json(parser)
 
 
 def run_search(args: Namespace) -> None:
@@ -46,13 +46,13 @@ def run_search(args: Namespace) -> None:
     """
     if not args.words:
         args.usage_error("give a query")
-    hits = common.connect(args).read(
+    hits = options.connect(args).read(
         "search",
-        query=common.text(args),
+        query=options.text(args),
         retired=args.all,
         highlight=not args.json,
-        **common.values(args, "limit", "fast", "explain", "as_of"),
-        **common.filters(args),
+        **options.values(args, "limit", "fast", "explain", "as_of"),
+        **options.filters(args),
     )
     if args.json:
         show_json(hits)
@@ -103,10 +103,10 @@ def _excerpt(passage: str, highlights: list[list[int]]) -> list[Styled]:
 
 def define_list(parser: ArgumentParser) -> None:
     parser.add_argument("-n", "--limit", type=int, metavar="N", help="only the N most recently updated")
-    common.add_filters(parser)
-    common.add_as_of(parser)
+    options.add_filters(parser)
+    options.add_as_of(parser)
     parser.add_argument("--status", help="only active, resolved or superseded memories")
-    common.add_json(parser)
+    options.add_json(parser)
 
 
 def run_list(args: Namespace) -> None:
@@ -116,8 +116,8 @@ def run_list(args: Namespace) -> None:
       kb list --type invariant
       kb list --tag billing --since 2027-01-01 --json
     """
-    filters = common.filters(args) | common.values(args, "status", "as_of")
-    memories = common.connect(args).read("list", limit=args.limit, **filters)
+    filters = options.filters(args) | options.values(args, "status", "as_of")
+    memories = options.connect(args).read("list", limit=args.limit, **filters)
     if args.json:
         show_json(memories)
         return
@@ -128,9 +128,9 @@ def run_list(args: Namespace) -> None:
 
 
 def define_show(parser: ArgumentParser) -> None:
-    common.add_id(parser)
-    common.add_version(parser)
-    common.add_json(parser)
+    options.add_id(parser)
+    options.add_version(parser)
+    options.add_json(parser)
 
 
 def run_show(args: Namespace) -> None:
@@ -140,7 +140,7 @@ def run_show(args: Namespace) -> None:
       kb show 7k2m
       kb show memories/decision/queue.md --at v1.4
     """
-    memory = common.connect(args).read("show", id=args.id, at=args.at, number=args.number)
+    memory = options.connect(args).read("show", id=args.id, at=args.at, number=args.number)
     if args.json:
         show_json(memory)
         return

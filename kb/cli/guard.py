@@ -9,9 +9,8 @@ from kb.checks.guard.codebase import MAX_CODE_BYTES, as_text
 from kb.checks.guard.forbidden import Finding, Rule
 from kb.checks.guard.jurisdiction import Jurisdiction
 from kb.checks.guard.patches import is_patch
-from kb.cli import checks, common
-from kb.cli.notices import showing_notices
-from kb.cli.output import warn
+from kb.cli import checks, options
+from kb.cli.output import showing_notices, warn
 from kb.config.checkouts import project_top, working_top
 from kb.config.discovery import folder_to_read
 from kb.daemon.client import Client
@@ -72,7 +71,7 @@ def _is_range(word: str) -> bool:
 
 
 def _check_input(rules: Jurisdiction, path: str | None, here: str) -> list[Finding]:
-    if (text := as_text(common.input_bytes(MAX_CODE_BYTES))) is None:
+    if (text := as_text(options.input_bytes(MAX_CODE_BYTES))) is None:
         raise InvalidInputError("standard input is binary, so it was not checked")
     if path is None and is_patch(text):
         return rules.repository(here, lambda code: code.patch(text.encode()))

@@ -4,6 +4,8 @@ import json
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from kb.model.titles import titled
 
@@ -44,6 +46,20 @@ def show(*pieces: str) -> None:
 
 def warn(message: str) -> None:
     print(f"kb: {plain(message)}", file=sys.stderr)
+
+
+@contextmanager
+def showing_notices() -> Iterator[list[str]]:
+    """For work that is done in this process: warn of whatever the block has noted, when it ends."""
+    from kb import notices
+
+    said: list[str] = []
+    notices.collected.set(said)
+    try:
+        yield said
+    finally:
+        for notice in said:
+            warn(notice)
 
 
 def show_json(value: object) -> None:

@@ -3,7 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from kb.cli import common
+from kb.cli import options
 from kb.cli.output import Json, count, shorten, show, show_json, show_row, style, warn, width
 from kb.cli.save import show_saved
 from kb.errors import KbError
@@ -66,20 +66,20 @@ def _show_field(name: str, text: str) -> None:
 
 
 def define_propose(parser: ArgumentParser) -> None:
-    common.add_words(parser, "TEXT", "the learning, worded to stand alone")
-    common.add_fields(parser)
-    common.add_scope(parser, "the project's memories (default), or your own (default for the type user)")
+    options.add_words(parser, "TEXT", "the learning, worded to stand alone")
+    options.add_fields(parser)
+    options.add_scope(parser, "the project's memories (default), or your own (default for the type user)")
     about = parser.add_mutually_exclusive_group()
     about.add_argument(
-        "--change", type=common.reference, metavar="ID", help="propose the text or fields for this memory"
+        "--change", type=options.reference, metavar="ID", help="propose the text or fields for this memory"
     )
     about.add_argument(
-        "--retire", type=common.reference, metavar="ID", help="propose that this memory be no longer recalled"
+        "--retire", type=options.reference, metavar="ID", help="propose that this memory be no longer recalled"
     )
     parser.add_argument("--reason", metavar="TEXT", help="why, for the reviewer")
     parser.add_argument("--quotation", metavar="TEXT", help="the words that it rests on; never committed")
     parser.add_argument("--source", metavar="NAME", help="default: the agent that runs this, else cli")
-    common.add_json(parser)
+    options.add_json(parser)
 
 
 def run_propose(args: Namespace) -> None:
@@ -92,13 +92,13 @@ def run_propose(args: Namespace) -> None:
     """
     if not (args.words or args.change or args.retire):
         args.usage_error("give the text to propose, or - to read it from standard input")
-    proposals = common.connect(args).write(
+    proposals = options.connect(args).write(
         "propose",
-        content=common.memory_or_text(args, is_change=bool(args.change)),
+        content=options.memory_or_text(args, is_change=bool(args.change)),
         target=args.change or args.retire,
         retire=bool(args.retire),
-        **common.values(args, "scope", "reason", "quotation", "source"),
-        **common.fields(args),
+        **options.values(args, "scope", "reason", "quotation", "source"),
+        **options.fields(args),
     )
     if args.json:
         show_json(proposals)
@@ -108,7 +108,7 @@ def run_propose(args: Namespace) -> None:
 
 
 def define_pending(parser: ArgumentParser) -> None:
-    common.add_json(parser)
+    options.add_json(parser)
 
 
 def run_pending(args: Namespace) -> None:
@@ -117,7 +117,7 @@ def run_pending(args: Namespace) -> None:
     Examples:
       kb pending
     """
-    proposals = common.connect(args).read("pending")
+    proposals = options.connect(args).read("pending")
     if args.json:
         show_json(proposals)
         return
@@ -134,7 +134,7 @@ def _add_proposal_id(parser: ArgumentParser, nargs: str | None = None) -> None:
 
 
 def _complete_id(parsed_args: Namespace, **_: object) -> dict[str, str]:
-    proposals = common.connect(parsed_args).read("pending", compare=False)
+    proposals = options.connect(parsed_args).read("pending", compare=False)
     return {proposal["id"]: shorten(proposal["content"], 60) for proposal in proposals}
 
 
@@ -143,10 +143,10 @@ def define_approve(parser: ArgumentParser) -> None:
     wording = parser.add_mutually_exclusive_group()
     wording.add_argument("--text", "--content", metavar="TEXT", help="save this text instead; - reads standard input")
     wording.add_argument("--edit", action="store_true", help="edit the text in $EDITOR first")
-    common.add_key(parser, "type", "save it as this type instead")
-    common.add_key(parser, "supersedes")
-    common.add_key(parser, "allow_secret")
-    common.add_commit(parser)
+    options.add_key(parser, "type", "save it as this type instead")
+    options.add_key(parser, "supersedes")
+    options.add_key(parser, "allow_secret")
+    options.add_commit(parser)
 
 
 def run_approve(args: Namespace) -> None:
@@ -156,22 +156,22 @@ def run_approve(args: Namespace) -> None:
       kb approve k3f9
       kb approve k3f9 --type invariant --text "Never retry a payment"
     """
-    client = common.connect(args)
-    options = common.values(args, "id", "type", "supersedes", "allow_secret", "commit")
+    client = options.connect(args)
+    arguments = options.values(args, "id", "type", "supersedes", "allow_secret", "commit")
     if args.edit:
         from kb.cli.editor import edited
         from kb.store.format.reader import tidy
 
         with edited(client.read("pending", id=args.id, compare=False)[0]["content"] + "\n") as text:
-            result = client.write("approve", content=tidy(text), **options)
+            result = client.write("approve", content=tidy(text), **arguments)
     else:
-        result = client.write("approve", content=common.read_input() if args.text == "-" else args.text, **options)
+        result = client.write("approve", content=options.read_input() if args.text == "-" else args.text, **arguments)
     show_saved(result, args.json)
 
 
 def define_deny(parser: ArgumentParser) -> None:
     _add_proposal_id(parser, "+")
-    common.add_json(parser)
+    options.add_json(parser)
 
 
 def run_deny(args: Namespace) -> int:
@@ -180,7 +180,7 @@ def run_deny(args: Namespace) -> int:
     Examples:
       kb deny k3f9 x71c
     """
-    client, denied = common.connect(args), []
+    client, denied = options.connect(args), []
     for id in args.id:
         try:
             denied.append(client.write("deny", id=id))

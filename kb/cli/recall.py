@@ -3,7 +3,7 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from kb.cli import common
+from kb.cli import options
 from kb.cli.output import count, score_parts, shorten, show, show_json, show_receipt, show_row, style, warn
 from kb.config.discovery import folder_to_read
 
@@ -13,17 +13,17 @@ def tokens(text: str) -> int:
 
 
 def define_context(parser: ArgumentParser) -> None:
-    common.add_words(parser, "TASK", "what the agent is about to do")
+    options.add_words(parser, "TASK", "what the agent is about to do")
     parser.add_argument("--budget", type=tokens, metavar="TOKENS", help="default: by the size of the task")
     parser.add_argument(
         "--window", type=tokens, metavar="TOKENS", help="the model's window; a small one gets denser text"
     )
     parser.add_argument("--path", action="append", default=[], metavar="FILE", help="add the memories for this file")
-    common.add_scope(parser, "only the project's memories, or only your own")
+    options.add_scope(parser, "only the project's memories, or only your own")
     parser.add_argument("--session", metavar="ID", help="leave out what this conversation has been given")
-    common.add_as_of(parser)
+    options.add_as_of(parser)
     parser.add_argument("--explain", action="store_true", help="show the scores and the near misses; counts no use")
-    common.add_json(parser)
+    options.add_json(parser)
 
 
 def run_context(args: Namespace) -> None:
@@ -35,13 +35,13 @@ def run_context(args: Namespace) -> None:
       kb context
     """
     args.dir = folder_to_read(args.dir)
-    context = common.connect(args).read(
+    context = options.connect(args).read(
         "context",
-        task=common.text(args) if args.words else None,
+        task=options.text(args) if args.words else None,
         paths=[_from_working_directory(path) for path in args.path],
         conversation=args.session,
         record=not args.explain,
-        **common.values(args, "budget", "window", "scope", "as_of", "explain"),
+        **options.values(args, "budget", "window", "scope", "as_of", "explain"),
     )
     if args.json:
         show_json(context)
@@ -69,7 +69,7 @@ def _from_working_directory(path: str) -> str:
 def define_usage(parser: ArgumentParser) -> None:
     parser.add_argument("-n", "--limit", type=int, default=10, metavar="N", help="rows in each list (default: 10)")
     parser.add_argument("--commit", action="store_true", help="write your counts into the headers, in one commit")
-    common.add_json(parser)
+    options.add_json(parser)
 
 
 def run_usage(args: Namespace) -> None:
@@ -79,7 +79,7 @@ def run_usage(args: Namespace) -> None:
       kb usage
       kb usage --commit
     """
-    client = common.connect(args)
+    client = options.connect(args)
     report = (client.write if args.commit else client.read)("usage", limit=args.limit, commit=args.commit)
     if args.json:
         show_json(report)
@@ -96,8 +96,8 @@ def run_usage(args: Namespace) -> None:
 
 
 def define_mute(parser: ArgumentParser) -> None:
-    common.add_id(parser)
-    common.add_json(parser)
+    options.add_id(parser)
+    options.add_json(parser)
 
 
 define_unmute = define_mute
@@ -122,7 +122,7 @@ def run_unmute(args: Namespace) -> None:
 
 
 def _set_muted(args: Namespace, operation: str) -> None:
-    memory = common.connect(args).read(operation, id=args.id)
+    memory = options.connect(args).read(operation, id=args.id)
     if args.json:
         show_json(memory)
     else:

@@ -5,7 +5,7 @@ import sys
 from argparse import Namespace
 from collections import Counter
 
-from kb.cli import common
+from kb.cli import options
 from kb.cli.editor import edited
 from kb.cli.output import Json, show, style, warn
 from kb.cli.proposals import show_proposal
@@ -18,7 +18,7 @@ _ENDINGS = ("", "\x03", "\x04")
 """The end of input, Ctrl-C and Ctrl-D."""
 
 
-define_review = common.add_no_commit
+define_review = options.add_no_commit
 
 
 def run_review(args: Namespace) -> None:
@@ -30,7 +30,7 @@ def run_review(args: Namespace) -> None:
     Examples:
       kb review
     """
-    client = common.connect(args)
+    client = options.connect(args)
     ids = [proposal["id"] for proposal in client.read("pending", compare=False)]
     tally: Counter[str] = Counter()
     for number, id in enumerate(ids, 1):

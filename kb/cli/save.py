@@ -3,20 +3,20 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from kb.cli import common
+from kb.cli import options
 from kb.cli.output import Json, shorten, show, show_receipt, show_written, style, width, with_title
 
 _MOST_SHOWN = 5
 
 
 def define_save(parser: ArgumentParser) -> None:
-    common.add_words(parser, "TEXT", "the learning, worded to stand alone")
-    common.add_fields(parser, is_save=True)
-    common.add_scope(parser, "the project's memories (default), or your own (default for the type user)")
+    options.add_words(parser, "TEXT", "the learning, worded to stand alone")
+    options.add_fields(parser, is_save=True)
+    options.add_scope(parser, "the project's memories (default), or your own (default for the type user)")
     parser.add_argument(
         "--no-merge", dest="merge", action="store_false", help="write a new file even if it is a repeat"
     )
-    common.add_commit(parser)
+    options.add_commit(parser)
 
 
 def run_save(args: Namespace) -> None:
@@ -35,11 +35,11 @@ def run_save(args: Namespace) -> None:
     personal = args.scope == "global" or (args.scope is None and (args.type or "").lower() == "user")
     if args.source_file and os.path.exists(args.source_file):
         args.source_file = os.path.abspath(args.source_file)
-    result = common.connect(args, creates_global=personal).write(
+    result = options.connect(args, creates_global=personal).write(
         "save",
-        content=common.memory_or_text(args),
-        **common.values(args, "scope", "merge", "commit"),
-        **common.fields(args),
+        content=options.memory_or_text(args),
+        **options.values(args, "scope", "merge", "commit"),
+        **options.fields(args),
     )
     show_saved(result, args.json)
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
 
-from kb.cli import common
+from kb.cli import options
 from kb.cli.output import show, show_json, warn
 from kb.errors import KbError, NotFoundError
 
@@ -14,7 +14,7 @@ _OPEN = "import sys, webbrowser; webbrowser.open(sys.argv[1])"
 
 def define_web(parser: ArgumentParser) -> None:
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
-    common.add_json(parser)
+    options.add_json(parser)
 
 
 def run_web(args: Namespace) -> None:
@@ -27,7 +27,7 @@ def run_web(args: Namespace) -> None:
       kb web
       kb web --no-browser
     """
-    client = common.connect(args)
+    client = options.connect(args)
     try:
         page = client.write("web")
     except NotFoundError:  # Only a daemon has this operation.

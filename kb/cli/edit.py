@@ -1,9 +1,9 @@
-"""The commands that change one stored memory."""
+"""`kb edit`, `evolve`, `forget`, `pin`, `unpin`, `resolve` and `link`: each changes one stored memory."""
 
 import os
 from argparse import ArgumentParser, Namespace
 
-from kb.cli import common
+from kb.cli import options
 from kb.cli.output import show_written
 from kb.errors import KbError
 
@@ -11,12 +11,12 @@ _REASONS = "observation, inference, correction or decay"
 
 
 def _define_simple(parser: ArgumentParser) -> None:
-    common.add_id(parser)
-    common.add_commit(parser)
+    options.add_id(parser)
+    options.add_commit(parser)
 
 
 def _change(args: Namespace, operation: str, verb: str, **arguments: object) -> None:
-    result = common.connect(args).write(operation, id=args.id, commit=args.commit, **arguments)
+    result = options.connect(args).write(operation, id=args.id, commit=args.commit, **arguments)
     show_written(result, args.json, verb)
 
 
@@ -66,11 +66,11 @@ def run_resolve(args: Namespace) -> None:
 
 
 def define_evolve(parser: ArgumentParser) -> None:
-    common.add_id(parser)
-    common.add_words(parser, "TEXT", "the new text")
+    options.add_id(parser)
+    options.add_words(parser, "TEXT", "the new text")
     parser.add_argument("--reason", required=True, help=_REASONS)
-    common.add_fields(parser)
-    common.add_commit(parser)
+    options.add_fields(parser)
+    options.add_commit(parser)
 
 
 def run_evolve(args: Namespace) -> None:
@@ -81,16 +81,16 @@ def run_evolve(args: Namespace) -> None:
       kb evolve 7k2m --type invariant --severity error --reason correction
       kb evolve 7k2m --reason observation      # still true: only its date changes
     """
-    content = common.memory_or_text(args, is_change=True) if args.words else None
-    _change(args, "evolve", "Evolved", content=content, reason=args.reason, **common.fields(args))
+    content = options.memory_or_text(args, is_change=True) if args.words else None
+    _change(args, "evolve", "Evolved", content=content, reason=args.reason, **options.fields(args))
 
 
 def define_link(parser: ArgumentParser) -> None:
-    common.add_id(parser, "a")
+    options.add_id(parser, "a")
     parser.add_argument("relation", metavar="RELATION", help="supersedes, contradicts or related")
-    common.add_id(parser, "b")
+    options.add_id(parser, "b")
     parser.add_argument("--remove", action="store_true", help="take the link away")
-    common.add_commit(parser)
+    options.add_commit(parser)
 
 
 def run_link(args: Namespace) -> None:
@@ -100,13 +100,13 @@ def run_link(args: Namespace) -> None:
       kb link 7k2m supersedes c41x
       kb link 7k2m related c41x --remove
     """
-    arguments = common.values(args, "a", "relation", "b", "remove", "commit")
-    show_written(common.connect(args).write("link", **arguments), args.json, "Unlinked" if args.remove else "Linked")
+    arguments = options.values(args, "a", "relation", "b", "remove", "commit")
+    show_written(options.connect(args).write("link", **arguments), args.json, "Unlinked" if args.remove else "Linked")
 
 
 def define_edit(parser: ArgumentParser) -> None:
     parser.add_argument("--reason", help=_REASONS)
-    common.add_key(parser, "allow_secret")
+    options.add_key(parser, "allow_secret")
     _define_simple(parser)
 
 
@@ -121,7 +121,7 @@ def run_edit(args: Namespace) -> None:
 
     if args.reason:
         ChangeReason.require(args.reason)
-    source = common.connect(args).read("source", id=args.id)
+    source = options.connect(args).read("source", id=args.id)
     with edited(source["text"], os.path.basename(source["file"])) as text:
         if not text.strip():
             raise KbError("the file is empty, so nothing was changed")

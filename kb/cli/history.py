@@ -3,7 +3,7 @@
 import os
 from argparse import ArgumentParser, Namespace
 
-from kb.cli import common
+from kb.cli import options
 from kb.cli.output import Json, shorten, show, show_json, show_written, style, warn, width
 from kb.config.discovery import FOLDER_NAME, find_folder, inside, repository_top
 from kb.daemon.client import Client
@@ -12,11 +12,11 @@ _COLOURS = {"+": "green", "-": "red"}
 
 
 def define_history(parser: ArgumentParser) -> None:
-    common.add_id(parser)
+    options.add_id(parser)
     parser.add_argument(
         "--reason", choices=("observation", "inference", "correction", "decay"), help="only such changes"
     )
-    common.add_json(parser)
+    options.add_json(parser)
 
 
 def run_history(args: Namespace) -> None:
@@ -26,7 +26,7 @@ def run_history(args: Namespace) -> None:
       kb history 7k2m
       kb history 7k2m --reason correction --json
     """
-    revisions = common.connect(args).read("history", id=args.id)
+    revisions = options.connect(args).read("history", id=args.id)
     if args.json:
         show_json([revision for revision in revisions if args.reason in (None, revision["reason"])])
         return
@@ -52,11 +52,11 @@ def _show_diff(old: str, new: str) -> None:
 
 
 def define_restore(parser: ArgumentParser) -> None:
-    common.add_id(parser, optional=True)
+    options.add_id(parser, optional=True)
     parser.add_argument("-n", "--limit", type=int, default=20, metavar="N", help="without an ID, list so many")
-    common.add_version(parser)
-    common.add_key(parser, "allow_secret")
-    common.add_commit(parser)
+    options.add_version(parser)
+    options.add_key(parser, "allow_secret")
+    options.add_commit(parser)
 
 
 def run_restore(args: Namespace) -> None:
@@ -71,13 +71,13 @@ def run_restore(args: Namespace) -> None:
       kb restore 7k2m --number 2
     """
     lost = _lost_folder(args)
-    client = Client(lost, notify=warn) if lost else common.connect(args)
+    client = Client(lost, notify=warn) if lost else options.connect(args)
     if args.id is None:
         if args.at or args.number is not None:
             args.usage_error("give the ID of the memory")
         _show_restorable(client.read("restorable", limit=args.limit), args.json)
         return
-    arguments = common.values(args, "id", "at", "number", "allow_secret", "commit")
+    arguments = options.values(args, "id", "at", "number", "allow_secret", "commit")
     result = client.write("restore", **arguments)
     show_written(result, args.json, "Restored")
     if lost and result["memory"]["namespace_id"] == "repo":

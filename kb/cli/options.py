@@ -1,4 +1,4 @@
-"""The options and the first steps that commands share."""
+"""The options that commands share, and from their values the folder, the fields and the text."""
 
 import json
 import os
