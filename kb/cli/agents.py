@@ -14,7 +14,7 @@ _VERBS = {"created": "create", "updated": "update", "removed": "remove", "unchan
 
 
 def define_connect(parser: ArgumentParser) -> None:
-    from kb.agents.catalogue import AGENTS
+    from kb.hosts import AGENTS
 
     parser.add_argument("agent", type=str.lower, choices=list(AGENTS))
     parser.add_argument("--dry-run", action="store_true", help="show the changes, and make none")
@@ -82,8 +82,8 @@ def run_hook(args: Namespace) -> None:
 def _change_settings(args: Namespace, connecting: bool) -> None:
     import shutil
 
-    from kb.agents.catalogue import AGENTS
     from kb.agents.connect import planning
+    from kb.hosts import AGENTS
 
     agent = AGENTS[args.agent]
     with showing_notices() as said:

@@ -14,7 +14,7 @@ _SUBMODULE_PATH = r"""(?im)^[ \t]*path[ \t]*=[ \t]*(?:"(.*)"|([^#;\n]*))"""
 def checkout_around(path: str) -> str | None:
     """The top of the innermost work tree. A `.git` that git would not accept does not make one."""
     top = repository_top(path)
-    if top and not _git_folder(top):
+    if top and not git_folders(top):
         return checkout_around(os.path.dirname(top)) if top != os.path.dirname(top) else None
     return top
 
@@ -35,8 +35,20 @@ def with_superprojects(top: str | None) -> list[str]:
 def main_checkout(top: str) -> str | None:
     """The work tree that a linked one was added to."""
     shared = _shared_folder(top)
-    main = os.path.dirname(shared) if shared and os.path.basename(shared) == ".git" else None
-    return main if main != top else None
+    main = shared and repository_folder(shared)
+    return None if main in (top, shared) else main
+
+
+def main_folder(top: "os.PathLike[str]") -> str:
+    """What stands for a project in all of its worktrees."""
+    own, shared = git_folders(os.fspath(top)) or ("", "")
+    return os.fspath(top) if own == shared else repository_folder(shared)
+
+
+def repository_folder(shared: "str | os.PathLike[str]") -> str:
+    """The main work tree of a shared git folder, or that folder itself if it lies in none."""
+    parent, name = os.path.split(shared)
+    return parent if name == ".git" else os.fspath(shared)
 
 
 def project_top(folder: str) -> str:
@@ -80,17 +92,18 @@ def name_in(top: str, path: str) -> str:
     return path[len(os.path.join(top, "")) :].replace(os.sep, "/")
 
 
-def _git_folder(top: str) -> str | None:
-    folder = os.path.join(top, ".git")
-    if os.path.isfile(folder):
-        folder = os.path.join(top, _read(top, ".git").removeprefix("gitdir:").strip())
-    return folder if os.path.isfile(os.path.join(folder, "HEAD")) else None
+def git_folders(top: str) -> tuple[str, str] | None:
+    """A work tree's own git folder, and the one that all work trees of its repository share."""
+    own = os.path.join(top, ".git")
+    if os.path.isfile(own):
+        own = os.path.realpath(os.path.join(top, _read(top, ".git").removeprefix("gitdir:").strip()))
+    if not os.path.isfile(os.path.join(own, "HEAD")):
+        return None
+    return own, os.path.realpath(os.path.join(own, _read(own, "commondir")))
 
 
 def _shared_folder(top: str) -> str | None:
-    """The git folder that all work trees of a repository have in common."""
-    folder = _git_folder(top)
-    return folder and os.path.realpath(os.path.join(folder, _read(folder, "commondir")))
+    return folders[1] if (folders := git_folders(top)) else None
 
 
 def _read(folder: str, name: str) -> str:

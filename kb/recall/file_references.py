@@ -6,6 +6,7 @@ import stat
 import unicodedata
 from pathlib import Path
 
+from kb.hosts import reader_of
 from kb.model.memory import Memory
 from kb.text.fences import without_fences
 from kb.text.memo import Memo
@@ -32,11 +33,6 @@ _NOT_KEPT = re.compile(
     r"|NNN|YYYY|XX|NAME|(?:^|/)(?:My|Your|Foo)[A-Z.]"
 )
 _TRANSCRIPTS = (".jsonl",)
-_RULE_FILE = re.compile(
-    r"(?:(?:^|/)(?:claude|agents(?:\.override)?|gemini)\.md|\.cursorrules|\.mdc|[.-]instructions\.md)$"
-    r"|\.claude/rules/",
-    re.IGNORECASE,
-)
 
 
 def missing_files(memory: Memory, top: Path) -> list[str]:
@@ -62,7 +58,7 @@ def source_files(memory: Memory) -> list[str]:
 
 def is_rule_file(name: str) -> bool:
     """An agent's instructions. A memory is copied from such a file, is not about it, and may well outlive it."""
-    return bool(_RULE_FILE.search(name))
+    return bool(reader_of(name))
 
 
 def mentioned_names(memory: Memory) -> list[str]:

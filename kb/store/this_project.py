@@ -7,34 +7,23 @@ from functools import cached_property
 from pathlib import Path
 
 from kb.config.caller import caller_environment
+from kb.config.checkouts import main_folder
+from kb.hosts.claude import Claude
 from kb.model.locality import UNTOLD, is_local_name, source_name
 from kb.model.memory import stable_id
 from kb.model.titles import words
 from kb.store.entry import Entry
-from kb.store.git.repository import Repository
 from kb.store.namespace import GLOBAL, Namespace
 from kb.text.encoding import decode
 
-AUTO_MEMORY_INDEX = "memory.md"
-_LONGEST_SLUG = 200
-"""Claude Code cuts a longer name there, and adds a hash."""
-
-
-def main_folder(top: Path) -> Path:
-    """What a project's worktrees have in common."""
-    repository = Repository.at(top)
-    if not repository or repository.git_dir == repository.common_dir:
-        return top
-    return repository.common_dir.parent if repository.common_dir.name == ".git" else repository.common_dir
-
 
 def claude_folder() -> Path:
-    return Path(caller_environment.get().get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").resolve()
+    return Path(caller_environment.get().get(Claude.settings_variable) or Path.home() / Claude.folders[0]).resolve()
 
 
-def is_named(folder: Path, name: str) -> bool:
+def is_named(folder: Path | str, name: str) -> bool:
     """By its path, or by the slug under which Claude Code keeps its auto memory."""
-    return name == str(folder) or name[:_LONGEST_SLUG] == _slug(folder)
+    return name == str(folder) or name[: Claude.longest_slug] == Claude.slug(folder)
 
 
 def folder_named(slug: str, start: Path = Path("/")) -> Path | None:
@@ -42,14 +31,10 @@ def folder_named(slug: str, start: Path = Path("/")) -> Path | None:
         return start
     with suppress(OSError):
         for folder in sorted(start.iterdir()):
-            is_on_the_way = f"{slug}-".startswith(f"{_slug(folder)}-") or is_named(folder, slug)
+            is_on_the_way = f"{slug}-".startswith(f"{Claude.slug(folder)}-") or is_named(folder, slug)
             if is_on_the_way and folder.is_dir() and (found := folder_named(slug, folder)):
                 return found
     return None
-
-
-def _slug(folder: Path) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", str(folder))[:_LONGEST_SLUG]
 
 
 class ThisProject:
@@ -77,8 +62,8 @@ class ThisProject:
         name = source_name(fields)
         file = name.rpartition("/")[2]
         if is_local_name(file):
-            sources = [top / name for top in (self._home.top, main_folder(self._home.top))]
-        elif file.lower() == AUTO_MEMORY_INDEX:
+            sources = [Path(top, name) for top in (self._home.top, main_folder(self._home.top))]
+        elif file.lower() == Claude.auto_memory_index:
             sources = [folder / file for folder in self._auto_memories if self._is(folder.parent.name)]
         else:
             owners = (folder for folder in self._auto_memories if stable_id("file", f"{folder}/{file}") == entry.id)
@@ -87,7 +72,7 @@ class ThisProject:
 
     @cached_property
     def _auto_memories(self) -> list[Path]:
-        return [folder.resolve() for folder in claude_folder().glob("projects/*/memory")]
+        return [folder.resolve() for folder in claude_folder().glob(Claude.auto_memories)]
 
 
 def _says(file: Path, rule: str) -> bool:

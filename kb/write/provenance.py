@@ -5,16 +5,13 @@ from functools import lru_cache
 from pathlib import Path
 
 from kb.config.caller import caller_environment, calling_tool
+from kb.config.checkouts import repository_folder
+from kb.hosts import HOSTS
 from kb.model.memory import Memory
 from kb.store.git.repository import Repository, modified, without_credentials
 
-_AGENT_MARKS = {
-    "CLAUDECODE": "claude-code",
-    "CODEX_THREAD_ID": "codex",
-    "CURSOR_AGENT": "cursor",
-    "GEMINI_CLI": "gemini",
-}
-_SESSION_VARIABLES = ("KB_SESSION_ID", "CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID")
+_AGENT_MARKS = {host.mark_variable: host.source_tool for host in HOSTS if host.mark_variable}
+_SESSION_VARIABLES = ("KB_SESSION_ID", *(host.session_variable for host in HOSTS if host.session_variable))
 
 
 def fill_in_sources(memory: Memory, repository: Repository | None) -> None:
@@ -27,7 +24,8 @@ def fill_in_sources(memory: Memory, repository: Repository | None) -> None:
     if repository:
         origin = _origin(repository, modified(f"{repository.common_dir}/config"))
         memory.source_repo = memory.source_repo or origin
-        name = origin.rstrip("/").replace(":", "/").rpartition("/")[2] if origin else _folder_name(repository)
+        name = (origin or "").rstrip("/").replace(":", "/").rpartition("/")[2]
+        name = name if origin else os.path.basename(repository_folder(repository.common_dir))
         memory.project = memory.project or name.removesuffix(".git") or None
     if memory.source_file and os.path.isabs(memory.source_file):
         file = Path(os.path.realpath(memory.source_file))
@@ -35,12 +33,6 @@ def fill_in_sources(memory: Memory, repository: Repository | None) -> None:
             memory.source_file = file.relative_to(repository.top).as_posix()
         else:  # A path on this machine means nothing to the team.
             memory.source_file, memory.metadata = None, {"source": file.name} | memory.metadata
-
-
-def _folder_name(repository: Repository) -> str:
-    """Of the main work tree, so that linked ones are the same project."""
-    common = repository.common_dir
-    return common.parent.name if common.name == ".git" else common.name
 
 
 @lru_cache(8)

@@ -9,11 +9,11 @@ from typing import Any
 
 import tomlkit
 
-from kb.agents.catalogue import Agent, Hook
 from kb.agents.connect.json_text import JsonText, Keys
+from kb.hosts.host import Hook, Host
 from kb.notices import notify
 
-# Where kb is not installed the shell ends with 127, which Gemini CLI takes for a refusal and others show as an error.
+# Where kb is not installed the shell ends with 127, which an agent shows as an error, or takes for a refusal.
 _NEVER_FAIL = " 2>/dev/null || true"
 _OWN_COMMAND = re.compile(rf"""kb (--dir ([^\s'";&|]|'[^']*'|"'")+ )?hook [a-z-]+({re.escape(_NEVER_FAIL)})?""")
 _TOML_TABLE = re.compile(
@@ -23,7 +23,7 @@ _TOML_TABLE = re.compile(
 """With the blank line before it, but not the comments after it, which belong to the next table."""
 
 
-def edit_hooks(document: JsonText, agent: Agent, options: list[str] | None) -> None:
+def edit_hooks(document: JsonText, agent: Host, options: list[str] | None) -> None:
     """Make the document hold kb's hooks, run with these options; or, without options, hold none of them."""
     _require(document.value, (), dict)
     _require(document.get(["hooks"]), ["hooks"], dict, "hooks" in document.value)
@@ -42,7 +42,7 @@ def edit_hooks(document: JsonText, agent: Agent, options: list[str] | None) -> N
             document.add(["hooks", event], None, _hook_entry(agent, hook, options or []))
 
 
-def edit_json_server(document: JsonText, agent: Agent, options: list[str] | None) -> None:
+def edit_json_server(document: JsonText, agent: Host, options: list[str] | None) -> None:
     _require(document.value, (), dict)
     _require(document.get(["mcpServers"]), ["mcpServers"], dict, "mcpServers" in document.value)
     servers = document.get(["mcpServers"]) or {}
@@ -54,7 +54,7 @@ def edit_json_server(document: JsonText, agent: Agent, options: list[str] | None
             document.add(["mcpServers"], "kb", wanted)
 
 
-def edit_toml_server(text: str, agent: Agent, options: list[str] | None) -> str:
+def edit_toml_server(text: str, agent: Host, options: list[str] | None) -> str:
     settings = tomllib.loads(text)
     servers = settings.pop("mcp_servers", {})
     _require(servers, ["mcp_servers"], dict)
@@ -88,7 +88,7 @@ def _with_value(text: str, server: dict[str, Any] | None) -> str:
     return tomlkit.dumps(document)
 
 
-def _wanted_server(servers: dict[str, Any], agent: Agent, options: list[str] | None) -> Any:
+def _wanted_server(servers: dict[str, Any], agent: Host, options: list[str] | None) -> Any:
     """What should stand under the name kb. Whatever the user has added to kb's own entry stays."""
     present = servers.get("kb")
     arguments = present.get("args") if isinstance(present, dict) and present.get("command") == "kb" else None
@@ -104,7 +104,7 @@ def _command(hook: Hook, options: list[str]) -> str:
     return shlex.join(["kb", *options, "hook", hook.answer]) + _NEVER_FAIL
 
 
-def _hook_entry(agent: Agent, hook: Hook, options: list[str]) -> dict[str, Any]:
+def _hook_entry(agent: Host, hook: Hook, options: list[str]) -> dict[str, Any]:
     handler = {"command": _command(hook, options), "timeout": hook.seconds * agent.timeout_units_a_second}
     matcher = {"matcher": hook.matcher} if hook.matcher else {}
     return {**matcher, "hooks": [{"type": "command", **handler}]} if agent.groups_handlers else matcher | handler

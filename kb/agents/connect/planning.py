@@ -5,12 +5,12 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from kb.agents.catalogue import Agent
 from kb.agents.connect.entries import edit_hooks, edit_json_server, edit_toml_server
 from kb.agents.connect.json_text import JsonText
 from kb.config.discovery import FOLDER_NAME, find_folder, repository_top
 from kb.errors import InvalidInputError
 from kb.exchange.project_files import ProjectFile, within
+from kb.hosts.host import Host
 from kb.notices import notify
 from kb.store.format.writer import encode_like
 from kb.text.encoding import decode
@@ -38,7 +38,7 @@ def project_of(named: str | None) -> tuple[Path, list[str]]:
     return root, ["--dir", found]
 
 
-def plan(agent: Agent, root: Path, options: list[str] | None) -> list[ProjectFile]:
+def plan(agent: Host, root: Path, options: list[str] | None) -> list[ProjectFile]:
     """What it takes to connect the agent, running kb with these options; or, with None, to disconnect it."""
     files: dict[Path, ProjectFile] = {}
     for name in dict.fromkeys((agent.server_file, agent.hook_file)):
@@ -62,7 +62,7 @@ def apply(files: list[ProjectFile], root: Path) -> None:
                 folder.rmdir()
 
 
-def _edited(agent: Agent, name: str, data: bytes | None, options: list[str] | None, may_remove: bool) -> bytes | None:
+def _edited(agent: Host, name: str, data: bytes | None, options: list[str] | None, may_remove: bool) -> bytes | None:
     old = decode(data or b"")
     if name.endswith(".toml"):
         new = edit_toml_server(old, agent, options)

@@ -74,8 +74,8 @@ class _Hook:
             return
         if len(task) > _LONGEST_PROMPT:  # What is asked stands before or after what was pasted.
             task = f"{task[: _LONGEST_PROMPT // 2]}\n{task[-_LONGEST_PROMPT // 2 :]}"
-        if self._event.is_from_cursor and conversation:
-            # Cursor does not promise to pass this answer on, so it must not keep a memory from a later hook.
+        if self._event.host.may_drop_prompt_context and conversation:
+            # An answer that may never arrive must not keep a memory from a later hook.
             conversation += "/prompts"
         self._recall(conversation, task=task)
         # The brief may have missed the deadline at the start, or been compacted away with no event to carry it.
@@ -103,9 +103,9 @@ class _Hook:
 
     def compact(self) -> None:
         if conversation := self._event.conversation:
-            Turn(self._turns, conversation).owe_brief(not self._event.is_from_cursor)  # Cursor keeps the brief.
+            Turn(self._turns, conversation).owe_brief(not self._event.host.keeps_brief)
             self._hurried.ask("compacted", conversation=conversation)
-            if self._event.is_from_cursor:
+            if self._event.host.may_drop_prompt_context:
                 self._hurried.ask("compacted", conversation=f"{conversation}/prompts")
 
     def session_end(self) -> None:
@@ -124,7 +124,7 @@ class _Hook:
         """None if this is the second copy of an event."""
         turn = Turn(self._turns, self._event.conversation)
         self._description = f"{self._event.answer} {particulars}"
-        return None if self._event.is_from_cursor and turn.is_echo(self._description) else turn
+        return None if self._event.host.repeats_events and turn.is_echo(self._description) else turn
 
     def _recall(self, conversation: str | None, **about: "Any") -> bool:
         """Add as much context as there is room for. False if it has to wait for a later answer."""
@@ -154,15 +154,15 @@ class _Hook:
         errors = [finding for finding in findings if finding["level"] == "error"]
         if errors and self._event.may_refuse:
             reason = broken_rules(errors, _MAX_FINDINGS_BYTES, "kb refused this edit: it breaks a rule of the team.")
-            self._write(self._event.refusal(reason))
+            self._write(self._event.dialect.refusal(reason))
             return True
         self._parts.append(broken_rules(findings, _MAX_FINDINGS_BYTES, "This edit goes against a team rule."))
         return False
 
     def _print(self, turn: Turn, for_user: str = "") -> None:
         if self._parts:
-            self._write(self._event.context("\n".join(self._parts), for_user))
-        if self._event.is_from_cursor:
+            self._write(self._event.dialect.context(self._event.name, "\n".join(self._parts), for_user))
+        if self._event.host.repeats_events:
             turn.answered(self._description)
         if self._ids:
             self._hurried.ask("delivered", ids=self._ids, conversation=self._recipient)

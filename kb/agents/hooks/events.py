@@ -1,24 +1,19 @@
-"""The agents' dialects: what a hook is told, and the form in which each agent takes an answer."""
+"""What a hook is told, and by which agent."""
 
 import json
 import os
 
 from kb.errors import InvalidInputError
+from kb.hosts import HOSTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-ANSWERS = {
-    "session-start": ("SessionStart", "SubagentStart", "sessionStart"),
-    "prompt": ("UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt"),
-    "tool": ("PreToolUse", "PostToolUse", "BeforeTool", "AfterTool", "preToolUse", "postToolUse"),
-    "compact": ("PreCompact", "PostCompact", "PreCompress", "preCompact"),
-    "session-end": ("SessionEnd", "sessionEnd"),
-}
-"""The agents' events that each argument of `kb hook` answers. The first is assumed where the input names none."""
-
+ANSWERS = ("session-start", "prompt", "tool", "compact", "session-end")
+"""The arguments of `kb hook`."""
 MAX_INPUT_BYTES = 30 * 1024 * 1024
+_HOOKS = [(host, hook) for host in HOSTS for hook in (*host.hooks, *host.other_hooks)]
 
 
 class Event:
@@ -31,14 +26,17 @@ class Event:
             raise InvalidInputError(f"the input is not JSON: {error}") from None
         if not isinstance(self.fields, dict):
             raise InvalidInputError("the input is not a JSON object")
-        self.name = self.text("hook_event_name") or ANSWERS[answer][0]
-        self.answer = "compact" if self.name in ANSWERS["compact"] else answer
-        if self.name not in ANSWERS[self.answer]:
+        self.name = self.text("hook_event_name") or next(hook.event for _, hook in _HOOKS if hook.answer == answer)
+        for host, hook in _HOOKS:
+            if hook.event == self.name and hook.answer in (answer, "compact"):
+                self.dialect, self.answer = host, hook.answer
+                break
+        else:
             raise InvalidInputError(f"`kb hook {answer}` does not answer {self.name[:50]!r}")
-        self.is_from_cursor = self.name[0].islower() or "cursor_version" in self.fields
-        """Cursor also runs Claude Code's hooks, so each of its events may come twice."""
-        self.may_refuse = self.name in ("PreToolUse", "BeforeTool", "preToolUse")
-        self.takes_context = self.name != "BeforeTool" and not (self.may_refuse and self.is_from_cursor)
+        self.host = next((host for host in HOSTS if host.mark_field and host.mark_field in self.fields), self.dialect)
+        """The agent that runs the hook. It takes the answer in the `dialect` of the one whose event it is."""
+        self.may_refuse = self.name == self.dialect.before_tool
+        self.takes_context = not self.may_refuse or self.host.takes_context_before_tool
 
     def text(self, key: str) -> str:
         value = self.fields.get(key)
@@ -55,19 +53,5 @@ class Event:
         """Where the project may be, the likeliest first. An agent's working directory can wander out of it."""
         roots = self.fields.get("workspace_roots")
         named = [self.text("cwd"), *(roots if isinstance(roots, list) else ())]
-        named += [os.environ.get("CURSOR_PROJECT_DIR"), os.environ.get("CLAUDE_PROJECT_DIR")]
+        named += [os.environ.get(host.project_variable) for host in reversed(HOSTS) if host.project_variable]
         return [place for place in named if isinstance(place, str) and os.path.isdir(place)] or [os.getcwd()]
-
-    def context(self, text: str, for_user: str = "") -> "dict[str, Any]":
-        if self.name[0].islower():
-            return {"additional_context": text} | ({"continue": True} if self.answer == "prompt" else {})
-        reply: dict[str, Any] = {"hookSpecificOutput": {"hookEventName": self.name, "additionalContext": text}}
-        return reply | ({"systemMessage": for_user} if for_user else {})
-
-    def refusal(self, reason: str) -> "dict[str, Any]":
-        if self.name == "BeforeTool":
-            return {"decision": "deny", "reason": reason}
-        if self.name == "preToolUse":
-            return {"permission": "deny", "user_message": reason, "agent_message": reason}
-        decision = {"hookEventName": self.name, "permissionDecision": "deny", "permissionDecisionReason": reason}
-        return {"hookSpecificOutput": decision}

@@ -11,6 +11,7 @@ from kb.exchange.exporters.agents_md import with_block
 from kb.exchange.exporters.cursor_rules import cursor_rules
 from kb.exchange.exporters.list_items import shared
 from kb.exchange.project_files import ProjectFile, within
+from kb.hosts.cursor import Cursor
 from kb.model.memory import Memory
 from kb.text.own_marks import is_generated
 
@@ -30,7 +31,7 @@ class Exported(Struct, kw_only=True):
 
 
 def export_cursor(root: Path, memories: list[Memory], dry_run: bool) -> Exported:
-    folder, rules = within(root, root / ".cursor" / "rules"), cursor_rules(memories)
+    folder, rules = within(root, root / Cursor.rule_folder), cursor_rules(memories)
     files = []
     for path in dict.fromkeys([*(folder / name for name in rules), *sorted(folder.glob("kb-*.mdc"))]):
         file = None if path.is_symlink() else _open(root, path)

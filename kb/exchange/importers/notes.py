@@ -7,12 +7,12 @@ from typing import Any
 from kb.exchange.importers.reading import Found, Notice, Source, add_link
 from kb.exchange.importers.rule_files import rules_in
 from kb.exchange.importers.wording import type_of
+from kb.hosts.claude import Claude
 from kb.model.header_values import wikilinks
 from kb.model.memory import RELATIONS, Memory, strings_in
 from kb.model.titles import implied_title
 from kb.model.types import MemoryType
 from kb.store.format.reader import normalise
-from kb.store.this_project import AUTO_MEMORY_INDEX
 
 AUTO_MEMORY_TYPES = ("user", "feedback", "project", "reference")
 _INDEX_LINE = re.compile(r"\s*[-*] +\[[^\]]*\]\(([^()]+\.md)\)")
@@ -89,14 +89,14 @@ def read_auto_memory(sources: list[Source]) -> Found:
     paths = {source.path for source in sources}
     for source in sources:
         header, body, notices = source.parts()
-        if source.path.name.lower() == AUTO_MEMORY_INDEX:
+        if source.path.name.lower() == Claude.auto_memory_index:
             own_lines = []
             for line in body.split("\n"):
                 if (entry := _INDEX_LINE.match(line)) and source.path.parent / entry[1] in paths:
                     yield source.skip("an index line, whose file is read instead", line)
                 else:
                     own_lines.append(line)
-            yield from rules_in(source, "\n".join(own_lines), source_tool="claude-code")
+            yield from rules_in(source, "\n".join(own_lines), source_tool=Claude.source_tool)
             continue
         kind = auto_memory_type(header)
         summary, title = _take(header, "description"), _take(header, "name")
@@ -115,7 +115,7 @@ def read_auto_memory(sources: list[Source]) -> Found:
             summary=summary,
             metadata=header,
             source_file=source.name,
-            source_tool="claude-code",
+            source_tool=Claude.source_tool,
             **times,
         )
         yield memory

@@ -1,11 +1,11 @@
 """Giving each memory that was read its scope, its project, and an id that is the same wherever it should be."""
 
+from kb.config.checkouts import main_folder
 from kb.exchange.importers.reading import Source
 from kb.model.locality import EVERYWHERE, RECALLED_IN
 from kb.model.memory import Memory, stable_id
 from kb.model.types import MemoryType
 from kb.store.namespace import GLOBAL, REPO
-from kb.store.this_project import main_folder
 
 _IDS_FROM_PATHS = ("rules", "adr", "notes", "auto-memory")
 
@@ -24,6 +24,6 @@ def place(memory: Memory, source: Source, format: str, project: str | None) -> N
     if not is_for_all and (project or is_own_rule):
         memory.metadata[RECALLED_IN] = EVERYWHERE if scope or not project else project
     if format in _IDS_FROM_PATHS and source.in_project:  # Other projects have files of the same name.
-        memory.id = stable_id(memory.id, str(main_folder(source.into.root)))
+        memory.id = stable_id(memory.id, main_folder(source.into.root))
     elif project and not is_for_all and format != "auto-memory" and project != EVERYWHERE:
         memory.id = stable_id(memory.id, project)

@@ -3,11 +3,12 @@
 import os
 from pathlib import Path
 
+from kb.config.checkouts import checkout_around, main_folder
 from kb.config.discovery import FOLDER_NAME
 from kb.exchange.importers.reading import Source
 from kb.model.locality import EVERYWHERE, is_local_name
 from kb.store.git.repository import Repository
-from kb.store.this_project import folder_named, is_named, main_folder
+from kb.store.this_project import folder_named, is_named
 
 _LIST_IGNORED = ("status", "--porcelain", "-z", "--ignored=matching", "-unormal", "--no-renames", "--ignore-submodules")
 
@@ -65,8 +66,8 @@ class Privacy:
         """A file that lies in no project is for the one that it is imported into."""
         for folder in [] if source.in_project else self._folders_above(source.path):
             if (folder / FOLDER_NAME / "kb.toml").exists() or (format == "rules" and Repository.at(folder)):
-                return str(main_folder(_top(folder)))
-        return str(main_folder(self._root)) if source.into.is_project else EVERYWHERE
+                return main_folder(_top(folder))
+        return main_folder(self._root) if source.into.is_project else EVERYWHERE
 
     def _project_of_auto_memory(self, source: Source) -> str:
         folder = source.path.parent
@@ -74,14 +75,13 @@ class Privacy:
             return self._project_around(source, "auto-memory")
         slug, own = folder.parent.name, main_folder(self._root)
         if is_named(own, slug):
-            return str(own)
+            return own
         if found := folder_named(slug):
-            return str(main_folder(_top(found)))
+            return main_folder(_top(found))
         # The project has moved, or the folder comes from another machine.
         is_named_alone = source.top in (folder, folder.parent)
-        return str(own) if is_named_alone and source.into.is_project else slug
+        return own if is_named_alone and source.into.is_project else slug
 
 
 def _top(folder: Path) -> Path:
-    repository = Repository.around(folder)
-    return repository.top if repository else folder
+    return Path(checkout_around(str(folder)) or folder)

@@ -11,6 +11,8 @@ from typing import Any
 from msgspec import Struct
 
 from kb.errors import InvalidInputError
+from kb.hosts import HOSTS
+from kb.hosts.claude import Claude
 from kb.model.memory import RELATIONS, Memory, stable_id
 from kb.model.times import parse_time
 from kb.model.types import TypeTable
@@ -22,7 +24,7 @@ from kb.text.encoding import decode
 
 MAX_MARKDOWN_BYTES = 2_000_000
 MAX_JSON_BYTES = 500_000_000
-AGENT_FOLDERS = (".claude", ".codex", ".copilot", ".cursor", ".gemini", ".github")
+AGENT_FOLDERS = tuple(folder for host in HOSTS for folder in host.folders)
 UNDATED = datetime.min.replace(tzinfo=UTC)
 NO_TIMES: dict[str, Any] = {"created_at": UNDATED, "updated_at": UNDATED}
 """Such a memory's file has no dates, so that every import of its source writes the same bytes. Git has them."""
@@ -90,7 +92,7 @@ class Source:
 
     @property
     def in_auto_memory(self) -> bool:
-        return self.path.match("projects/*/memory/*")
+        return self.path.match(f"{Claude.auto_memories}/*")
 
     @cached_property
     def name(self) -> str:

@@ -15,6 +15,7 @@ from kb.exchange.importers import adr, chorum, contextfs, kb_export, notes, rule
 from kb.exchange.importers.placing import place
 from kb.exchange.importers.privacy import Privacy
 from kb.exchange.importers.reading import AGENT_FOLDERS, Alias, Destination, Found, Notice, Skipped, Source
+from kb.hosts import reader_of
 from kb.model.locality import is_local_name
 from kb.model.memory import RELATIONS, Memory
 from kb.text.encoding import decode
@@ -151,7 +152,7 @@ def _walk(top: Path, into: Destination, reading: Reading) -> Iterator[Source]:
             elif path.is_symlink():
                 skip(path, "a link; import it by name")
         for path in (Path(here, name) for name in sorted(files)):
-            if rule_files.tool_of(path) or path.suffix.lower() in _MARKDOWN:
+            if reader_of(path.as_posix()) or path.suffix.lower() in _MARKDOWN:
                 if path.is_symlink() or not path.is_file():
                     skip(path, "a link; import it by name")
                 elif path.name.startswith("._"):
@@ -164,11 +165,11 @@ def _walk(top: Path, into: Destination, reading: Reading) -> Iterator[Source]:
 
 def _is_local_rules(path: Path) -> bool:
     """Such a file is meant to be ignored, and is personal however it is found."""
-    return is_local_name(path.name) and bool(rule_files.tool_of(path))
+    return is_local_name(path.name) and bool(reader_of(path.as_posix()))
 
 
 def _file_format(source: Source) -> str | None:
-    if rule_files.tool_of(source.path) or source.path.suffix.lower() in _MARKDOWN:
+    if reader_of(source.path.as_posix()) or source.path.suffix.lower() in _MARKDOWN:
         return _markdown_format(source)
     with source.path.open("rb") as file:
         if file.read(16) == b"SQLite format 3\0":
@@ -202,7 +203,7 @@ def _is_one_document(source: Source) -> bool:
 
 
 def _markdown_format(source: Source) -> str | None:
-    if rule_files.tool_of(source.path):
+    if reader_of(source.path.as_posix()):
         return "rules"
     header = source.parts()[0]
     folder = source.path.parent

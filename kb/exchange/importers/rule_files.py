@@ -1,42 +1,23 @@
 """Instructions for agents: CLAUDE.md, AGENTS.md and their like, Cursor rules and Copilot instructions."""
 
 import re
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 from kb.exchange.importers.glob_lists import split_globs, within
 from kb.exchange.importers.reading import AGENT_FOLDERS, NO_TIMES, Alias, Found, Notice, Source
 from kb.exchange.importers.splitting import split_rules
 from kb.exchange.importers.wording import type_of
+from kb.hosts import HOSTS, reader_of
 from kb.model.memory import Memory, stable_id
 from kb.model.titles import HEADINGS_KEY
 from kb.store.format.yaml_header import split_file
 from kb.text.own_marks import is_generated, managed_lines
 
-TOOLS = {
-    "claude.md": "claude-code",
-    "claude.local.md": "claude-code",
-    "agents.md": "agents-md",
-    "agents.override.md": "agents-md",
-    "gemini.md": "gemini",
-    "copilot-instructions.md": "copilot",
-    ".cursorrules": "cursor",
-}
 PATTERN_KEYS = ("globs", "applyto", "paths")
-_RULE_FOLDER = re.compile(r"(?:^|/)(?:\.claude/rules|\.cursor/rules|\.github/instructions)/")
+_RULE_FOLDERS = "|".join(re.escape(host.rule_folder) for host in HOSTS if host.rule_folder)
+_RULE_FOLDER = re.compile(f"(?:^|/)(?:{_RULE_FOLDERS})/")
 _KEY = re.compile(r"([A-Za-z][\w -]{0,40}):(.*)")
-
-
-def tool_of(path: Path) -> str | None:
-    """The agent that reads a file of this name, if any does."""
-    name = path.name.lower()
-    if name.endswith(".mdc"):
-        return "cursor"
-    if name.endswith(".instructions.md"):
-        return "copilot"
-    if name.endswith(".md") and "/.claude/rules/" in path.as_posix():
-        return "claude-code"
-    return TOOLS.get(name)
 
 
 def read_rules(source: Source) -> Found:
@@ -50,9 +31,8 @@ def read_rules(source: Source) -> Found:
     header, body = split_file("\n".join(lines))
     fields = _header_fields(header or "")
     paths = [pattern for key in PATTERN_KEYS for pattern in split_globs(fields.pop(key, ""))]
-    tool = tool_of(source.path)
-    if tool == "copilot":
-        # There `*.py` means the top folder only.
+    host = reader_of(source.path.as_posix())
+    if host and host.anchors_globs:
         paths = [path if "/" in path or "**" in path else f"/{path}" for path in paths]
     always = fields.pop("alwaysapply", "").partition("#")[0].strip("\"' \n").lower() in ("true", "yes")
     if folder := "" if source.in_home_settings else _subfolder(source):
@@ -63,7 +43,7 @@ def read_rules(source: Source) -> Found:
         body if body.strip() else metadata.get("description", ""),
         paths=paths,
         pinned=always,
-        source_tool=tool,
+        source_tool=host.source_tool if host else None,
         metadata=metadata,
     )
 
@@ -117,6 +97,6 @@ def _subfolder(source: Source) -> str:
     if rule_folder := _RULE_FOLDER.search(source.name):
         return source.name[: rule_folder.start()]
     file = PurePosixPath(source.name)
-    if file.name.lower() not in TOOLS:
+    if not (host := reader_of(file.name)) or file.name.lower() not in host.rule_files:
         return ""
     return "/".join(file.parent.parts[:-1] if file.parent.name in AGENT_FOLDERS else file.parent.parts)

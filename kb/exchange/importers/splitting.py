@@ -29,6 +29,7 @@ MAX_DEPTH = 12
 _PARENT = re.compile(r"(.{1,120})\n\s*+(?:[-*+]|\d+[.)]) ")
 _INCLUDE = re.compile(r"(?:[-*] )?@[\w~./-]*[./][\w-]+")
 _COMMENT = re.compile(r"<!--(?:(?!-->).)*-->", re.DOTALL)
+# Not taken from the hosts: a rule's id is made from its headings, and must outlast the arrival of another agent.
 _FILE_TITLE = re.compile(r"(?:claude|agents|gemini)(?:\.local)?\.md", re.IGNORECASE)
 
 

@@ -2,28 +2,16 @@
 
 import re
 
+from kb.hosts import HOSTS
 from kb.text.own_marks import BEGIN, END
 
-_TAGS = (
-    "kb-memories|system-reminder|session-start-hook|user-prompt-submit-hook|task-notification|teammate-message"
-    "|command-(?:name|message|args|contents)|local-command-(?:stdout|stderr|caveat)|bash-(?:input|stdout|stderr)"
-    "|ide_(?:opened_file|selection|diagnostics)|INSTRUCTIONS|(?:user|skills|apps|plugins)_instructions|skill"
-    "|(?:environment|session|hook|loaded)_context|user_shell_command|turn_aborted|subagent_notification"
-    "|tool_(?:use|call|result|output)|tool-use|function_(?:calls|results)|think|thinking"
-)
-_MARKERS = {
-    BEGIN: END,
-    "--- Content from referenced files ---": "--- End of content ---",
-    "--- Context from:": "--- End of Context from:",
-}
+_COMMON_TAGS = "kb-memories|tool_(?:use|call|result|output)|tool-use|function_(?:calls|results)|think|thinking"
+_TAGS = "|".join([_COMMON_TAGS, *(tags for host in HOSTS for tags in host.injected_tags)])
+_MARKERS = {BEGIN: END} | {opening: closing for host in HOSTS for opening, closing in host.injected_blocks.items()}
 _OPENING = re.compile(rf"<({_TAGS})(?:\s[^<>]{{0,1000}})?>|" + "|".join(map(re.escape, _MARKERS)))
-_HOST_MESSAGE = re.compile(
-    r"\s*(?:\[Request interrupted by user|Caveat: The messages below were generated"
-    r"|This session is being continued from a previous conversation|This is the Gemini CLI\. We are setting up"
-    r"|# AGENTS\.md instructions|<permissions instructions>)"
-)
+_HOST_MESSAGES = tuple(start for host in HOSTS for start in host.own_messages)
+_PREAMBLES = [preamble for host in HOSTS for preamble in host.preambles.items()]
 _TERMINAL_CODES = re.compile(r"[\x00-\x08\x0e-\x1f\x7f](?:(?<=\x1b)\[[0-9;?]{0,40}[A-Za-z])?")
-_EDITOR_PREAMBLE, _REQUEST = "# Context from my IDE setup", "## My request for Codex:"
 
 
 class BlockFilter:
@@ -57,7 +45,8 @@ class BlockFilter:
 
 def own_words(message: str) -> str:
     """What the speaker wrote. A block that is never closed was cut short, so it runs to the message's end."""
-    if message.lstrip().startswith(_EDITOR_PREAMBLE):
-        message = message.partition(_REQUEST)[2]
-    message = BlockFilter().keep(message)
-    return "" if _HOST_MESSAGE.match(message) else message.strip()
+    for start, end in _PREAMBLES:
+        if message.lstrip().startswith(start):
+            message = message.partition(end)[2]
+    message = BlockFilter().keep(message).strip()
+    return "" if message.startswith(_HOST_MESSAGES) else message

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from kb.hosts import HOSTS
+from kb.hosts.claude import Claude
 from kb.learn.transcripts.injected import BlockFilter
 from kb.learn.turn import Role, Turn
 from kb.text.fences import fence_after
@@ -10,7 +12,7 @@ from kb.text.fences import fence_after
 _PIECE_CHARACTERS = 100_000
 _SPEAKER = (
     r"(?:(?P<user>user|human|you|me|prompt)|(?P<other>tool(?: (?:result|output|call))?|system)"
-    r"|assistant|ai|agent|bot|chatgpt|gpt|claude(?: code)?|codex|gemini|(?:github )?copilot|cursor|response)"
+    f"|assistant|ai|agent|bot|chatgpt|gpt|response|{'|'.join(host.speaker_pattern for host in HOSTS)})"
 )
 _LABEL = re.compile(
     # An optional time, decoration such as `## ` or `**`, the name, and a colon or the line's end.
@@ -18,7 +20,6 @@ _LABEL = re.compile(
     r"(?: ?\([^()]{0,60}\))?[*_\]]{0,3}(?: ?[:：][*_]{0,3}\s*|\s*$)",
     re.IGNORECASE,
 )
-_TERMINAL_REPLY, _TERMINAL_PROMPT, _TERMINAL_BANNER = "⏺", ("> ", "❯ "), "Claude Code v"
 
 
 def text_turns(lines: Iterable[str], blocks: BlockFilter) -> Iterator[Turn]:
@@ -34,7 +35,7 @@ def text_turns(lines: Iterable[str], blocks: BlockFilter) -> Iterator[Turn]:
     for line in map(blocks.keep, lines):
         speaker: tuple[Role | None, int] | None = None
         if not fence:
-            is_terminal = is_terminal or line.startswith(_TERMINAL_REPLY) or _TERMINAL_BANNER in line[:40]
+            is_terminal = is_terminal or line.startswith(Claude.terminal_reply) or Claude.terminal_banner in line[:40]
             speaker = _speaker(line, is_terminal)
         if speaker or size > _PIECE_CHARACTERS * (1 if line.isspace() else 4):
             yield from finished()
@@ -49,8 +50,8 @@ def text_turns(lines: Iterable[str], blocks: BlockFilter) -> Iterator[Turn]:
 
 def _speaker(line: str, is_terminal: bool) -> tuple[Role | None, int] | None:
     """Who begins to speak on this line, and where their words start. Tools and the system have no role."""
-    if is_terminal and line.startswith((_TERMINAL_REPLY, "● ", *_TERMINAL_PROMPT)):
-        return "user" if line.startswith(_TERMINAL_PROMPT) else "assistant", 1
+    if is_terminal and line.startswith((Claude.terminal_reply, "● ", *Claude.terminal_prompts)):
+        return "user" if line.startswith(Claude.terminal_prompts) else "assistant", 1
     label = _LABEL.match(line)
     # A list item or an indented key, such as `- system: Linux`, names no speaker.
     if label is None or label["decoration"].startswith(("- ", "* ", "  ", "\t", '"')):

@@ -12,13 +12,15 @@ from typing import IO, Any
 import ijson
 
 from kb.errors import InvalidInputError
+from kb.hosts import HOSTS
 from kb.learn.transcripts.injected import BlockFilter
 from kb.learn.transcripts.json_formats import FORMATS
 from kb.learn.transcripts.plain_text import text_turns
 from kb.learn.transcripts.records import Utf8Stream, document_records, line_records
 from kb.learn.turn import Turn
 
-_KNOWN = "kb reads plain text, Markdown, Claude Code, Codex and Gemini CLI sessions, and ChatGPT and Claude exports"
+_AGENTS = " and ".join(", ".join(host.title for host in HOSTS if host.transcript_format).rsplit(", ", 1))
+_KNOWN = f"kb reads plain text, Markdown, {_AGENTS} sessions, and ChatGPT and Claude exports"
 _RECORDS_TO_RECOGNISE = 200
 _MAX_TEXT_LINE = 1_000_000
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b", b"\x28\xb5\x2f\xfd")

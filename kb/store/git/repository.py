@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from kb.config.caller import caller_environment
-from kb.config.discovery import repository_top
+from kb.config.checkouts import checkout_around, git_folders
 from kb.config.environment import without_repository_variables
 from kb.errors import InvalidInputError, KbError, NotFoundError
 from kb.store.git.interruption import await_output, interruption
@@ -82,18 +82,12 @@ class Repository:
 
     @classmethod
     def at(cls, top: Path) -> "Repository | None":
-        git_dir = top / ".git"
-        if git_dir.is_file():
-            git_dir = (top / _read(git_dir).removeprefix("gitdir:").strip()).resolve()
-        if not os.path.isfile(git_dir / "HEAD"):
-            return None
-        return cls(top, git_dir, (git_dir / _read(git_dir / "commondir")).resolve())
+        folders = git_folders(str(top))
+        return cls(top, Path(folders[0]), Path(folders[1])) if folders else None
 
     @classmethod
     def around(cls, folder: Path) -> "Repository | None":
-        if not (top := repository_top(str(folder))):
-            return None
-        return cls.at(Path(top)) or (cls.around(Path(top).parent) if top != os.path.dirname(top) else None)
+        return cls.at(Path(top)) if (top := checkout_around(str(folder))) else None
 
     def for_a_glance(self) -> "Repository":
         """For a short-lived check that only reads, to which importing GitPython would add a third."""

@@ -1,0 +1,24 @@
+"""The coding agents that kb knows, each in a file of its own.
+
+Every hook loads them, so they import nothing but one another: not even `typing` or `re`.
+"""
+
+from kb.hosts.claude import Claude
+from kb.hosts.codex import Codex
+from kb.hosts.copilot import Copilot
+from kb.hosts.cursor import Cursor
+from kb.hosts.gemini import Gemini
+from kb.hosts.host import AnyAgent, Host
+
+HOSTS = (Claude(), Codex(), Copilot(), Cursor(), Gemini())
+"""Claude Code is first. Others imitate it, so a search for the most particular host goes from the end."""
+
+AGENTS = {host.name: host for host in HOSTS if host.hooks}
+"""Those that `kb connect` sets up."""
+
+
+def reader_of(path: str) -> Host | None:
+    """The agent that takes a file for its rules, if any does. The path has forward slashes."""
+    name = path.rpartition("/")[2].lower()
+    found = [host for host in reversed(HOSTS) if host.is_among_rules(path)]
+    return next(iter(found or (host for host in (*HOSTS, AnyAgent()) if name in host.rule_files)), None)

@@ -1,0 +1,79 @@
+"""Claude Code."""
+
+from kb.hosts.host import Hook, Host, as_table
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kb.hosts.host import Json, Records, Say, Turns
+
+
+class Claude(Host):
+    name, title, source_tool = "claude", "Claude Code", "claude-code"
+
+    mark_variable = "CLAUDECODE"
+    session_variable = "CLAUDE_CODE_SESSION_ID"
+    project_variable = "CLAUDE_PROJECT_DIR"
+    settings_variable = "CLAUDE_CONFIG_DIR"
+
+    folders = (".claude",)
+    rule_files = ("claude.md", "claude.local.md")
+    rule_folder, rule_suffix = ".claude/rules", ".md"
+    auto_memories, auto_memory_index = "projects/*/memory", "memory.md"
+    longest_slug = 200
+    """It cuts a longer name there, and adds a hash."""
+
+    server_file, hook_file = ".mcp.json", ".claude/settings.json"
+    server_options = {"type": "stdio"}
+    hooks = (
+        Hook("SessionStart", "session-start"),
+        Hook("UserPromptSubmit", "prompt"),
+        Hook("PreToolUse", "tool", "Read|Edit|MultiEdit|Write|NotebookEdit"),
+        Hook("SessionEnd", "session-end", seconds=3),
+    )
+    other_hooks = (
+        Hook("SubagentStart", "session-start"),
+        Hook("PostToolUse", "tool"),
+        Hook("PreCompact", "compact"),
+        Hook("PostCompact", "compact"),
+    )
+    steps = ("Start a new Claude Code session here, and approve the kb server when it asks.",)
+
+    transcript_format = "claude-code"
+    speaker_pattern = "claude(?: code)?"
+    injected_tags = (
+        "system-reminder|session-start-hook|user-prompt-submit-hook|task-notification|teammate-message",
+        "command-(?:name|message|args|contents)|local-command-(?:stdout|stderr|caveat)|bash-(?:input|stdout|stderr)",
+        "ide_(?:opened_file|selection|diagnostics)",
+    )
+    own_messages = (
+        "[Request interrupted by user",
+        "Caveat: The messages below were generated",
+        "This session is being continued from a previous conversation",
+    )
+    terminal_banner, terminal_reply, terminal_prompts = "Claude Code v", "⏺", ("> ", "❯ ")
+
+    @classmethod
+    def slug(cls, folder: object) -> str:
+        """The name under which it keeps a project's auto memory."""
+        return "".join(sign if sign.isascii() and sign.isalnum() else "-" for sign in str(folder)[: cls.longest_slug])
+
+    def is_among_rules(self, path: str) -> bool:
+        return super().is_among_rules(path) and f"/{self.rule_folder}/" in f"/{path}"
+
+    def wrote(self, record: "Json") -> bool:
+        if record.get("type") in ("user", "assistant"):
+            return isinstance(record.get("message"), dict)
+        return "type" in record and not record.keys().isdisjoint(("sessionId", "parentUuid", "leafUuid", "snapshot"))
+
+    def turns(self, records: "Records", say: "Say") -> "Turns":
+        for record in records:
+            speaker, content = record.get("type"), as_table(record.get("message")).get("content")
+            attached = as_table(record.get("attachment"))
+            if attached.get("type") == "queued_command" and attached.get("commandMode") == "prompt":
+                # A prompt that was typed while the agent was busy.
+                record, speaker, content = record | attached, "user", attached.get("prompt")
+            # In a side chain the "user" is the main agent, briefing another.
+            if any(map(record.get, ("isMeta", "isCompactSummary", "isSidechain", "isApiErrorMessage"))):
+                continue
+            if as_table(record.get("origin")).get("kind") in (None, "human", "cli"):
+                yield from say(speaker, content, record.get("sessionId"))

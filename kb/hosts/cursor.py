@@ -1,0 +1,44 @@
+"""Cursor."""
+
+from kb.hosts.host import Hook, Host
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from kb.hosts.host import Json
+
+
+class Cursor(Host):
+    name, title, source_tool = "cursor", "Cursor", "cursor"
+    mark_variable, project_variable = "CURSOR_AGENT", "CURSOR_PROJECT_DIR"
+
+    folders = (".cursor",)
+    rule_files = (".cursorrules",)
+    rule_folder, rule_suffix = ".cursor/rules", ".mdc"
+
+    server_file, hook_file = ".cursor/mcp.json", ".cursor/hooks.json"
+    # It does not promise to start a server in the project.
+    server_options = {"type": "stdio", "env": {"KB_PROJECT_DIR": "${workspaceFolder}"}}
+    hooks = (
+        Hook("sessionStart", "session-start"),
+        Hook("beforeSubmitPrompt", "prompt"),
+        Hook("preToolUse", "tool", "Write"),
+        Hook("postToolUse", "tool", "Read|Write"),
+        Hook("preCompact", "compact"),
+        Hook("sessionEnd", "session-end"),
+    )
+    file_header = {"version": 1}
+    groups_handlers = False
+    steps = ("Open this folder in Cursor as a trusted workspace, and enable the kb server in its MCP settings.",)
+
+    before_tool, takes_context_before_tool = "preToolUse", False
+    mark_field, repeats_events = "cursor_version", True  # It also runs Claude Code's hooks.
+    may_drop_prompt_context = True
+    keeps_brief = True
+
+    speaker_pattern = "cursor"
+
+    def context(self, event: str, text: str, for_user: str) -> "Json":
+        return {"additional_context": text} | ({"continue": True} if event == "beforeSubmitPrompt" else {})
+
+    def refusal(self, reason: str) -> "Json":
+        return {"permission": "deny", "user_message": reason, "agent_message": reason}

@@ -1,0 +1,69 @@
+"""Gemini CLI."""
+
+from kb.hosts.host import Hook, Host, as_table, as_tables, as_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from kb.hosts.host import Json, Records, Say, Turns
+
+
+class Gemini(Host):
+    name, title, source_tool = "gemini", "Gemini CLI", "gemini"
+    mark_variable = "GEMINI_CLI"
+
+    folders = (".gemini",)
+    rule_files = ("gemini.md",)
+
+    server_file = hook_file = ".gemini/settings.json"
+    hooks = (
+        Hook("SessionStart", "session-start"),
+        Hook("BeforeAgent", "prompt"),
+        Hook("BeforeTool", "tool", "^(write_file|replace)$"),
+        Hook("AfterTool", "tool", "^(read_file|write_file|replace)$"),
+        # The automatic trigger fires on every turn, whether or not anything is then compressed.
+        Hook("PreCompress", "compact", "manual"),
+        Hook("SessionEnd", "session-end"),
+    )
+    timeout_units_a_second = 1000
+    allows_comments = True
+    steps = ("Start Gemini CLI here and trust the folder: until then it runs neither the hooks nor the server.",)
+
+    before_tool, takes_context_before_tool = "BeforeTool", False
+
+    transcript_format, speaker_pattern = "gemini-cli", "gemini"
+    roles = {"assistant": ("gemini", "model")}
+    injected_tags = ("(?:session|hook|loaded)_context",)
+    injected_blocks = {
+        "--- Content from referenced files ---": "--- End of content ---",
+        "--- Context from:": "--- End of Context from:",
+    }
+    own_messages = ("This is the Gemini CLI. We are setting up",)
+
+    def refusal(self, reason: str) -> "Json":
+        return {"decision": "deny", "reason": reason}
+
+    def wrote(self, record: "Json") -> bool:
+        is_message = record.get("type") in ("user", "gemini") and record.keys() >= {"id", "content"}
+        return is_message or "projectHash" in record
+
+    def turns(self, records: "Records", say: "Say") -> "Turns":
+        """A later record can replace or take back earlier ones, so their text is held until the end."""
+        conversation = None
+        messages: dict[str, list[Any]] = {}
+        for record in records:
+            conversation = record.get("sessionId", conversation)
+            if (target := as_text(record.get("$rewindTo"))) in messages:
+                while messages.popitem()[0] != target:
+                    pass
+            replacement = as_table(record.get("$set", record)).get("messages")
+            if replacement is not None:
+                messages.clear()
+            for message in as_tables(replacement) or [record]:
+                if "content" in message:
+                    content = message.get("displayContent") or message["content"]
+                    key = as_text(message.get("id")) or f"#{len(messages)}"
+                    messages[key] = list(say(message.get("type"), content, None))
+        for turns in messages.values():
+            yield from (turn._replace(conversation=as_text(conversation) or None) for turn in turns)

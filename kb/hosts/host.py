@@ -1,0 +1,118 @@
+"""What kb has to know of a coding agent. Where agents have a custom in common, it is the default."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+    from typing import Any
+
+    Json = dict[str, Any]
+    Records = Iterable[Json]
+    Turns = Iterator[Any]
+    Say = Callable[[Any, Any, Any], Turns]
+    """Given a speaker, a content and a conversation's id, it yields the turn, if anything was said."""
+
+
+class Hook:
+    def __init__(self, event: str, answer: str, matcher: str | None = None, seconds: int = 5) -> None:
+        """`event` is the agent's name for it, and `answer` the argument of `kb hook`."""
+        self.event, self.answer, self.matcher, self.seconds = event, answer, matcher, seconds
+
+
+class Host:
+    name: str
+    title: str
+    source_tool: str
+
+    # The environment of the commands that it runs.
+    mark_variable = ""
+    session_variable = ""
+    project_variable = ""
+
+    # Its rules.
+    folders: tuple[str, ...] = ()
+    """Of its settings, in a project or in the home folder."""
+    rule_files: tuple[str, ...] = ()
+    """In lower case. In a subfolder, such a file speaks of that folder."""
+    rule_folder = ""
+    rule_suffix = ""
+    anchors_globs = False
+    """Whether `*.py` means the top folder only."""
+
+    # What `kb connect` writes.
+    server_file: str
+    server_options: "Json" = {}
+    hook_file: str
+    hooks: tuple[Hook, ...] = ()
+    file_header: "Json" = {}
+    """What the hook file needs besides hooks."""
+    groups_handlers = True
+    timeout_units_a_second = 1
+    allows_comments = False
+    steps: tuple[str, ...] = ()
+    """What only the user can do."""
+
+    # How its hooks behave.
+    other_hooks: tuple[Hook, ...] = ()
+    """Answered too, if the user registers them."""
+    before_tool = "PreToolUse"
+    takes_context_before_tool = True
+    mark_field = ""
+    """A key of the input that tells it apart when it runs another agent's hooks."""
+    repeats_events = False
+    may_drop_prompt_context = False
+    keeps_brief = False
+    """Whether the brief outlasts a compaction."""
+
+    # Its transcripts.
+    transcript_format = ""
+    roles: dict[str, tuple[str, ...]] = {}
+    """Its own words for "user" and "assistant", in lower case."""
+    speaker_pattern: str
+    """What it is called in a conversation that was copied as text."""
+    injected_tags: tuple[str, ...] = ()
+    """Patterns for the elements that it adds to a message."""
+    injected_blocks: dict[str, str] = {}
+    """Likewise, by their opening and closing marks."""
+    own_messages: tuple[str, ...] = ()
+    """How the messages start that it sends in the user's name."""
+    preambles: dict[str, str] = {}
+    """How one starts, and the mark after which the user speaks."""
+
+    def is_among_rules(self, path: str) -> bool:
+        """Whether it is a file of the kind that its rule folder holds."""
+        return bool(self.rule_suffix) and path.lower().endswith(self.rule_suffix)
+
+    def context(self, event: str, text: str, for_user: str) -> "Json":
+        reply: Json = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+        return reply | ({"systemMessage": for_user} if for_user else {})
+
+    def refusal(self, reason: str) -> "Json":
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        return {"hookSpecificOutput": {"hookEventName": self.before_tool, **decision}}
+
+    def wrote(self, record: "Json") -> bool:
+        """Whether this is a record of its transcripts."""
+        return False
+
+    def turns(self, records: "Records", say: "Say") -> "Turns":
+        raise NotImplementedError
+
+
+class AnyAgent(Host):
+    """The reader of the files that belong to no one agent."""
+
+    source_tool = "agents-md"
+    rule_files = ("agents.md", "agents.override.md")
+
+
+def as_table(value: object) -> "Json":
+    """No transcript has a published schema, so any value may be of any type."""
+    return value if isinstance(value, dict) else {}
+
+
+def as_tables(value: object) -> "list[Json]":
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_text(value: object) -> str:
+    return value if isinstance(value, str) else ""
