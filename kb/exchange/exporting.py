@@ -24,7 +24,6 @@ def export(
     scope: str | None = None,
     dry_run: bool = False,
 ) -> Exported:
-
     if format not in EXPORT_FORMATS:
         raise InvalidInputError(f"unknown format {format!r}; choose from {', '.join(EXPORT_FORMATS)}")
     if file is not None and format != "agents-md":

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -16,8 +16,9 @@ from kb.dedup.matching import CONFLICT, DUPLICATE, Match, copies_of, matches_of
 from kb.dedup.merged_fields import merged_fields
 from kb.errors import InvalidInputError
 from kb.exchange.importers.imported import Imported, Item
-from kb.exchange.importers.reading import UNDATED, Destination
+from kb.exchange.importers.reading import UNDATED, Destination, Skipped
 from kb.exchange.importers.recognise import read
+from kb.exchange.importers.registry import FORMATS
 from kb.exchange.reimporting import EarlierImports, has_headings_of
 from kb.model.header_values import field_name
 from kb.model.locality import ORIGIN_KEY, stated_project
@@ -39,7 +40,7 @@ _FORGOTTEN = "forgotten since it was imported; --forgotten brings it back"
 
 @dataclass
 class Step:
-    """One memory of the source. With neither `refusal` nor `holder`, it is new."""
+    """One memory of the source."""
 
     memory: Memory
     copies: list[Memory] = field(default_factory=list)
@@ -52,6 +53,10 @@ class Step:
     paraphrase: Match | None = None
 
     @property
+    def is_new(self) -> bool:
+        return not (self.refusal or self.holder)
+
+    @property
     def items(self) -> list[Memory]:
         return [self.memory, *self.copies]
 
@@ -59,6 +64,65 @@ class Step:
     def kept(self) -> Memory | None:
         """The memory that says it once the import is done."""
         return self.holder or (None if self.refusal else self.memory)
+
+
+def import_(
+    workspace: Workspace,
+    path: str | Path | None = None,
+    *,
+    format: str | None = None,
+    scope: str | None = None,
+    repo: str | None = None,
+    dry_run: bool = False,
+    allow_secret: bool = False,
+    forgotten: bool = False,
+    commit: bool | None = None,
+) -> Imported:
+    workspace.catch_up(patient=True)
+    if path is None and workspace.home.name != REPO:
+        raise no_folder()
+    into = Destination(
+        workspace.home.top,
+        workspace.folder,
+        workspace.settings.types,
+        repo,
+        scope and workspace.scope(scope),
+        workspace.home.name == REPO,
+    )
+    source = into.root if path is None else Path(os.path.abspath(path))
+    reading = read(source, into, format)
+    scopes = sorted({memory.namespace_id for memory in reading.memories}, reverse=True)
+    if not set(scopes) <= workspace.namespaces.keys():
+        raise no_folder()
+
+    names_sources = any(FORMATS[name].names_sources for name in reading.files)
+    from_outside = not (names_sources or source.resolve().is_relative_to(into.root))
+    result = Imported(dry_run=dry_run, files=reading.files)
+    subject = "the project's rules and decisions" if source == into.root else _safe(source.name) or "memories"
+    with batch(workspace, f"Import {subject}", commit=commit):
+        changes = {}
+        # The locks come first, so that two imports at once cannot both find a rule new.
+        for name in () if dry_run else scopes:
+            with writing(workspace, name, commit) as change:
+                changes[name] = change
+        # Whoever asks for the project's scope means to share what they may have as their own already.
+        earlier = EarlierImports(
+            {REPO: workspace.home} if scope == REPO else workspace.namespaces, reading, workspace.home.state_folder
+        )
+        is_backup = "jsonl" in reading.files  # Whose purpose is to bring things back.
+        steps = _plan_import(workspace, reading.memories, earlier, allow_secret, forgotten or is_backup)
+        _relink(workspace, steps, keep_unknown=is_backup)
+        for name, change in changes.items():
+            if own := [step for step in steps if step.memory.namespace_id == name and not step.refusal]:
+                _write_import(workspace, change, own, from_outside)
+                result.commits[name] = change.receipt
+                earlier.remember([step.memory for step in own if not step.holder])
+    result.items = [*_items_of(steps, source.name), *(_skipped(skipped, source.name) for skipped in reading.skipped)]
+    for notice in reading.notices[:_MOST_NOTICES]:
+        notify(_safe(f"{notice.source}: {notice.message}") or "a header that holds a secret is malformed")
+    if len(reading.notices) > _MOST_NOTICES:
+        notify(f"and {len(reading.notices) - _MOST_NOTICES:,} more such warnings")
+    return result
 
 
 def _plan_import(
@@ -71,15 +135,15 @@ def _plan_import(
     has_memories = bool(workspace.entries())
     for step in steps:
         step.refusal = step.refusal or _refusal(step.memory, allow_secret)
-        if not step.refusal:
+        if step.is_new:
             _find_copy(workspace, step, earlier)
     for step in steps:
         memory = step.memory
-        if not (step.refusal or step.holder):
+        if step.is_new:
             _find_holder(workspace, step, earlier)
-        if not (step.refusal or step.holder or forgotten) and any(map(earlier.was_forgotten, step.items)):
+        if step.is_new and not forgotten and any(map(earlier.was_forgotten, step.items)):
             step.refusal = _FORGOTTEN
-        if step.refusal or step.holder or not has_memories:
+        if not (step.is_new and has_memories):
             continue
         matches = matches_of(workspace, structs.replace(memory, path=None), similar=False)
         conflicts += [(memory, match.memory) for match in matches if match.relation == CONFLICT]
@@ -97,7 +161,6 @@ def _plan_import(
 
 def _find_copy(workspace: Workspace, step: Step, earlier: EarlierImports) -> None:
     """By its id."""
-
     for memory in step.items:
         if entry := earlier.copy_of(memory):
             step.holder = workspace.memory(entry)
@@ -174,71 +237,7 @@ def _write_import(workspace: Workspace, change: Change, steps: list[Step], from_
     workspace.catch_up(patient=True)  # The first global memory starts a repository, which the commit has to know of.
 
 
-def import_(
-    workspace: Workspace,
-    path: str | Path | None = None,
-    *,
-    format: str | None = None,
-    scope: str | None = None,
-    repo: str | None = None,
-    dry_run: bool = False,
-    allow_secret: bool = False,
-    forgotten: bool = False,
-    commit: bool | None = None,
-) -> Imported:
-
-    workspace.catch_up(patient=True)
-    if path is None and workspace.home.name != REPO:
-        raise no_folder()
-    into = Destination(
-        workspace.home.top,
-        workspace.folder,
-        workspace.settings.types,
-        repo,
-        scope and workspace.scope(scope),
-        workspace.home.name == REPO,
-    )
-    source = into.root if path is None else Path(os.path.abspath(path))
-    reading = read(source, into, format)
-    scopes = sorted({memory.namespace_id for memory in reading.memories}, reverse=True)
-    if not set(scopes) <= workspace.namespaces.keys():
-        raise no_folder()
-
-    # In these two formats each row names a source of its own.
-    from_outside = not (source.resolve().is_relative_to(into.root) or reading.files.keys() & {"jsonl", "contextfs"})
-    result = Imported(dry_run=dry_run, files=reading.files)
-    subject = "the project's rules and decisions" if source == into.root else _safe(source.name) or "memories"
-    with batch(workspace, f"Import {subject}", commit=commit):
-        changes = {}
-        # The locks come first, so that two imports at once cannot both find a rule new.
-        for name in () if dry_run else scopes:
-            with writing(workspace, name, commit) as change:
-                changes[name] = change
-        # Whoever asks for the project's scope means to share what they may have as their own already.
-        earlier = EarlierImports(
-            {REPO: workspace.home} if scope == REPO else workspace.namespaces, reading, workspace.home.state_folder
-        )
-        # kb's own export is a backup, whose purpose is to bring things back.
-        steps = _plan_import(workspace, reading.memories, earlier, allow_secret, forgotten or "jsonl" in reading.files)
-        _relink(workspace, steps, keep_unknown="jsonl" in reading.files)
-        for name, change in changes.items():
-            if own := [step for step in steps if step.memory.namespace_id == name and not step.refusal]:
-                _write_import(workspace, change, own, from_outside)
-                result.commits[name] = change.receipt
-                earlier.remember([step.memory for step in own if not step.holder])
-    result.items = list(items_of(steps, source.name, _safe))
-    for skipped in reading.skipped:
-        place, reason = _safe(skipped.source) or source.name, _safe(skipped.reason) or "cannot be read"
-        text = skipped.text and (_safe(skipped.text) or "(not shown: it holds a secret)")
-        result.items.append(Item("skipped", place, reason, text=text))
-    for notice in reading.notices[:_MOST_NOTICES]:
-        notify(_safe(f"{notice.source}: {notice.message}") or "a header that holds a secret is malformed")
-    if len(reading.notices) > _MOST_NOTICES:
-        notify(f"and {len(reading.notices) - _MOST_NOTICES:,} more such warnings")
-    return result
-
-
-def items_of(steps: list[Step], source: str, safe: Callable[[str], str | None]) -> Iterator[Item]:
+def _items_of(steps: list[Step], source: str) -> Iterator[Item]:
     for step in steps:
         kept = step.kept
         for memory in step.items:
@@ -246,19 +245,23 @@ def items_of(steps: list[Step], source: str, safe: Callable[[str], str | None]) 
             reason = step.refusal or ("already imported" if is_stored else None)
             yield Item(
                 outcome="skipped" if reason else "created" if kept is memory else "merged",
-                source=safe(memory.source_file or source) or source,
+                source=_safe(memory.source_file or source) or source,
                 reason=reason,
                 id=kept.id if kept else None,
                 type=str(kept.type) if kept else None,
                 scope=kept.namespace_id if kept else None,
-                text=safe(memory.headline) or safe(memory.context or "") or "(not shown)",
+                text=_safe(memory.headline) or _safe(memory.context or "") or "(not shown)",
                 recalled_in=None if reason else stated_project(memory.metadata),
             )
 
 
+def _skipped(skipped: Skipped, source: str) -> Item:
+    text = skipped.text and (_safe(skipped.text) or "(not shown: it holds a secret)")
+    return Item("skipped", _safe(skipped.source) or source, _safe(skipped.reason) or "cannot be read", text=text)
+
+
 def _gather(memories: list[Memory]) -> list[Step]:
     """A rule that several files state under the same headings becomes one memory."""
-
     steps: list[Step] = []
     by_id: dict[str, Step] = {}
     by_text: dict[object, list[Step]] = defaultdict(list)
@@ -286,7 +289,6 @@ def _is_statement(memory: Memory) -> bool:
 
 def _repeats(old: Memory, new: Memory) -> bool:
     """The same words, with the same scope and subject."""
-
     if not has_headings_of(old, new):
         return False
     if HEADINGS_KEY in new.metadata:
@@ -296,14 +298,12 @@ def _repeats(old: Memory, new: Memory) -> bool:
 
 
 def _file_of(memory: Memory) -> bytes:
-
     undated: dict[str, Any] = {name: None for name in ("created_at", "updated_at") if getattr(memory, name) == UNDATED}
     return render(structs.replace(memory, **undated))
 
 
 def _refusal(memory: Memory, allow_secret: bool) -> str | None:
     """Why it cannot be stored. What only needs tidying is tidied."""
-
     parts = (memory.path or "").split("/")
     is_fit = all(part and part.isprintable() and not is_hidden(part) and len(part.encode()) < 200 for part in parts)
     if memory.path and not (is_fit and is_markdown(memory.path) and not find_secrets(memory.path)):
@@ -328,5 +328,4 @@ def _refusal(memory: Memory, allow_secret: bool) -> str | None:
 
 def _safe(text: str) -> str | None:
     """The text, unless it holds a secret: a report ends up in logs and in agents' transcripts."""
-
     return None if find_secrets(text) else text

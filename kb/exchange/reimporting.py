@@ -164,5 +164,4 @@ def _plain(text: str) -> str:
 
 
 def _bare(text: str) -> str:
-
     return _plain(without_structure(text))

@@ -1,6 +1,7 @@
 """A Chorum project export."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -28,7 +29,13 @@ class _Link(Struct, rename="camel"):
     link_type: str
 
 
-def is_chorum(document: dict[str, Any]) -> bool:
+def is_chorum(source: Source) -> bool:
+    with suppress(msgspec.DecodeError, RecursionError):
+        return _is_export(msgspec.json.decode(source.text, type=dict[str, Any]))
+    return source.has_mostly(_is_export)
+
+
+def _is_export(document: dict[str, Any]) -> bool:
     metadata = document.get("metadata")
     return bool(document.get("_encrypted")) or (isinstance(metadata, dict) and "exportVersion" in metadata)
 

@@ -35,6 +35,11 @@ _INVERSES = {
 }
 
 
+def is_database(source: Source) -> bool:
+    with source.path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+
+
 def read_contextfs(source: Source) -> Found:
     try:
         with _opened(source.path) as database:

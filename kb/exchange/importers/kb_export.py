@@ -1,52 +1,29 @@
-"""JSON Lines: kb's own, and the knowledge graph of the MCP memory server."""
+"""kb's own JSON Lines."""
 
-from collections.abc import Iterator
 from datetime import UTC
 from typing import Any
 
 import msgspec
-from msgspec import Struct, field
 
 from kb.exchange.exporters.jsonl import NOT_STORED
-from kb.exchange.importers.reading import NO_TIMES, UNDATED, Found, Skipped, Source, add_link
+from kb.exchange.importers.reading import UNDATED, Found, Skipped, Source
 from kb.model.memory import Memory, stable_id
 from kb.model.types import MemoryType, snake_case
-from kb.text.encoding import unix_lines
 
 
-class _Entity(Struct, tag="entity"):
-    name: str
-    kind: str = field(name="entityType", default="")
-    observations: list[str] = []
+def is_export(source: Source) -> bool:
+    # An indented document may hold a line that is an object by itself.
+    first_line = source.text.lstrip()[:200].partition("\n")[0].strip()
+    return not first_line or (first_line not in ("{", "[") and source.has_mostly(_is_memory))
 
 
-class _Relation(Struct, tag="relation"):
-    start: str = field(name="from")
-    end: str = field(name="to")
-    verb: str = field(name="relationType")
-
-
-def rows_of(source: Source) -> Iterator[tuple[int, dict[str, Any] | Skipped]]:
-    # Not splitlines: JSON strings may hold U+2028 and the like.
-    for number, line in enumerate(unix_lines(source.text).split("\n"), 1):
-        if line.strip():
-            try:
-                yield number, msgspec.json.decode(line.strip(), type=dict[str, Any])
-            except (msgspec.DecodeError, RecursionError) as error:
-                yield number, source.skip(f"not a JSON object: {error}", line=number)
-
-
-def is_kb_row(row: dict[str, Any]) -> bool:
+def _is_memory(row: dict[str, Any]) -> bool:
     """Transcripts have `content` too, but with a speaker or a message id."""
     return isinstance(row.get("content"), str) and not row.keys() & {"role", "sender", "uuid", "sessionId", "timestamp"}
 
 
-def is_graph_row(row: dict[str, Any]) -> bool:
-    return row.get("type") in ("entity", "relation") and "content" not in row
-
-
-def read_kb(source: Source) -> Found:
-    for number, row in rows_of(source):
+def read_export(source: Source) -> Found:
+    for number, row in source.rows():
         if isinstance(row, Skipped):
             yield row
             continue
@@ -73,48 +50,3 @@ def _from_row(row: dict[str, Any], source: Source) -> Memory:
     if "namespace_id" not in given and memory.type == MemoryType.USER:
         memory.namespace_id = "global"
     return memory
-
-
-def read_graph(source: Source) -> Found:
-    """One memory for each observation and each relation. A relation links to the first memory of either end."""
-    first: dict[str, Memory] = {}
-    relations: list[_Relation] = []
-    for number, row in rows_of(source):
-        if isinstance(row, Skipped):
-            yield row
-            continue
-        try:
-            record: _Entity | _Relation = msgspec.convert(row, _Entity | _Relation)
-        except msgspec.ValidationError as error:
-            yield source.skip(f"neither an entity nor a relation: {error}", line=number)
-            continue
-        if isinstance(record, _Relation):
-            relations.append(record)
-            continue
-        # The server's suggested prompt files what it learns of the user under `default_user`.
-        personal = record.name == "default_user" or record.kind.lower() == "user"
-        statements = [f"{record.name}: {seen}" for seen in record.observations if seen.strip()]
-        for statement in statements or [f"{record.name} ({record.kind})" if record.kind else record.name]:
-            memory = _statement(source, statement, personal, tags=[record.kind] if record.kind else [])
-            first.setdefault(record.name, memory)
-            yield memory
-    for relation in relations:
-        ends = [first[name] for name in (relation.start, relation.end) if name in first]
-        personal = any(end.type == MemoryType.USER for end in ends) or "default_user" in (relation.start, relation.end)
-        memory = _statement(source, f"{relation.start} {relation.verb.replace('_', ' ')} {relation.end}", personal, [])
-        for end in ends:
-            add_link(memory, "related", end)
-        yield memory
-
-
-def _statement(source: Source, text: str, personal: bool, tags: list[str]) -> Memory:
-    return Memory(
-        id=stable_id("graph", text),
-        content=text,
-        type=MemoryType.USER if personal else MemoryType.FACT,
-        namespace_id="global" if personal else "repo",
-        tags=tags,
-        source_file=source.name,
-        source_tool="mcp-memory",
-        **NO_TIMES,
-    )

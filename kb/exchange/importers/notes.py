@@ -1,22 +1,22 @@
-"""Notes that each become one memory: Obsidian, basic-memory, Claude Code's auto memory and plain Markdown."""
+"""Notes that each become one memory: Obsidian, basic-memory and plain Markdown."""
 
 import re
 from pathlib import PurePosixPath
 from typing import Any
 
 from kb.exchange.importers.reading import Found, Notice, Source, add_link
-from kb.exchange.importers.rule_files import rules_in
-from kb.exchange.importers.wording import type_of
-from kb.hosts.claude import Claude
 from kb.model.header_values import wikilinks
 from kb.model.memory import RELATIONS, Memory, strings_in
 from kb.model.titles import implied_title
 from kb.model.types import MemoryType
 from kb.store.format.reader import normalise
 
-AUTO_MEMORY_TYPES = ("user", "feedback", "project", "reference")
-_INDEX_LINE = re.compile(r"\s*[-*] +\[[^\]]*\]\(([^()]+\.md)\)")
 _EMBED_ONLY = re.compile(r"\s*(?:!\[\[[^\]\n]*\]\]\s*)*")
+
+
+def is_note(source: Source) -> bool:
+    """One of basic-memory's. Other Markdown counts as notes only away from a project's documentation."""
+    return source.parts()[0].keys() >= {"title", "type", "permalink"}
 
 
 def read_notes(sources: list[Source]) -> Found:
@@ -77,51 +77,3 @@ def _note(source: Source) -> Memory:
         metadata=metadata,
         extra=extra,
     )
-
-
-def auto_memory_type(header: dict[str, Any]) -> str | None:
-    nested = header.get("metadata")
-    type = str(header.get("type") or (nested.get("type") if isinstance(nested, dict) else "")).lower()
-    return type if type in AUTO_MEMORY_TYPES else None
-
-
-def read_auto_memory(sources: list[Source]) -> Found:
-    paths = {source.path for source in sources}
-    for source in sources:
-        header, body, notices = source.parts()
-        if source.path.name.lower() == Claude.auto_memory_index:
-            own_lines = []
-            for line in body.split("\n"):
-                if (entry := _INDEX_LINE.match(line)) and source.path.parent / entry[1] in paths:
-                    yield source.skip("an index line, whose file is read instead", line)
-                else:
-                    own_lines.append(line)
-            yield from rules_in(source, "\n".join(own_lines), source_tool=Claude.source_tool)
-            continue
-        kind = auto_memory_type(header)
-        summary, title = _take(header, "description"), _take(header, "name")
-        if not (content := body.strip() or summary or title):
-            yield source.skip("empty")
-            continue
-        times, unclear = source.times(header.get("modified"))
-        type = MemoryType.USER if kind == "user" else MemoryType.FACT
-        if kind == "feedback":
-            type = type_of(content, "conventions")
-        memory = Memory(
-            id=source.id,
-            type=type,
-            title=title,
-            content=content,
-            summary=summary,
-            metadata=header,
-            source_file=source.name,
-            source_tool=Claude.source_tool,
-            **times,
-        )
-        yield memory
-        yield from notices + unclear
-
-
-def _take(header: dict[str, Any], key: str) -> str | None:
-    """Remove and return the value, if it is text."""
-    return str(header.pop(key)) if isinstance(header.get(key), str) and header[key].strip() else None

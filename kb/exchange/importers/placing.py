@@ -2,12 +2,11 @@
 
 from kb.config.checkouts import main_folder
 from kb.exchange.importers.reading import Source
+from kb.exchange.importers.registry import FORMATS
 from kb.model.locality import EVERYWHERE, RECALLED_IN
 from kb.model.memory import Memory, stable_id
 from kb.model.types import MemoryType
 from kb.store.namespace import GLOBAL, REPO
-
-_IDS_FROM_PATHS = ("rules", "adr", "notes", "auto-memory")
 
 
 def place(memory: Memory, source: Source, format: str, project: str | None) -> None:
@@ -17,13 +16,13 @@ def place(memory: Memory, source: Source, format: str, project: str | None) -> N
     memory.namespace_id = scope or (GLOBAL if project or is_for_all else REPO)
     if memory.namespace_id == REPO:
         memory.metadata.pop(RECALLED_IN, None)
-        if format in _IDS_FROM_PATHS and not source.in_project:  # Each teammate has the file in another place.
+        if FORMATS[format].is_markdown and not source.in_project:  # Each teammate has the file in another place.
             memory.id = stable_id("text", source.name, memory.context or "", memory.content, *memory.paths)
         return
     is_own_rule = format == "rules" and source.in_project
     if not is_for_all and (project or is_own_rule):
         memory.metadata[RECALLED_IN] = EVERYWHERE if scope or not project else project
-    if format in _IDS_FROM_PATHS and source.in_project:  # Other projects have files of the same name.
+    if FORMATS[format].is_markdown and source.in_project:  # Other projects have files of the same name.
         memory.id = stable_id(memory.id, main_folder(source.into.root))
     elif project and not is_for_all and format != "auto-memory" and project != EVERYWHERE:
         memory.id = stable_id(memory.id, project)

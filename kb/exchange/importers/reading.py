@@ -1,13 +1,15 @@
 """What every reader is given, and what it gives back."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from kb.errors import InvalidInputError
@@ -20,7 +22,7 @@ from kb.store.format.properties import with_yaml_header
 from kb.store.format.reader import Parsed, normalise, parse
 from kb.store.format.yaml_header import read_header, split_file
 from kb.store.this_project import claude_folder
-from kb.text.encoding import decode
+from kb.text.encoding import decode, unix_lines
 
 MAX_MARKDOWN_BYTES = 2_000_000
 MAX_JSON_BYTES = 500_000_000
@@ -133,6 +135,27 @@ class Source:
         if faults:
             values["original_header"] = str(header).strip()
         return values, body, [Notice(self.name, fault.message) for fault in faults]
+
+    def rows(self) -> Iterator[tuple[int, dict[str, Any] | Skipped]]:
+        """Of JSON Lines, with their numbers."""
+        # Not splitlines: JSON strings may hold U+2028 and the like.
+        for number, line in enumerate(unix_lines(self.text).split("\n"), 1):
+            if line.strip():
+                try:
+                    yield number, msgspec.json.decode(line.strip(), type=dict[str, Any])
+                except (msgspec.DecodeError, RecursionError) as error:
+                    yield number, self.skip(f"not a JSON object: {error}", line=number)
+
+    @property
+    def may_be_json(self) -> bool:
+        return self.text.lstrip().startswith(("{", "[")) or self.path.suffix.lower() in (".json", ".jsonl")
+
+    @cached_property
+    def first_rows(self) -> list[dict[str, Any]]:
+        return [row for _, row in islice(self.rows(), 100) if isinstance(row, dict)] if self.may_be_json else []
+
+    def has_mostly(self, fits: Callable[[dict[str, Any]], bool]) -> bool:
+        return 2 * sum(map(fits, self.first_rows)) >= len(self.first_rows) > 0
 
     def skip(self, reason: str, text: str | None = None, line: int | None = None) -> Skipped:
         return Skipped(f"{self.name}:{line}" if line else self.name, reason, text)

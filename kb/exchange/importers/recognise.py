@@ -2,38 +2,22 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from kb.errors import InvalidInputError, NotFoundError
-from kb.exchange.importers import adr, chorum, contextfs, kb_export, notes, rule_files
 from kb.exchange.importers.placing import place
 from kb.exchange.importers.privacy import Privacy
 from kb.exchange.importers.reading import AGENT_FOLDERS, Alias, Destination, Found, Notice, Skipped, Source
+from kb.exchange.importers.registry import FORMATS
 from kb.hosts import reader_of
 from kb.model.locality import is_local_name
 from kb.model.memory import RELATIONS, Memory
 from kb.text.encoding import decode
-
-FILE_READERS: dict[str, Callable[[Source], Found]] = {
-    "rules": rule_files.read_rules,
-    "jsonl": kb_export.read_kb,
-    "mcp-memory": kb_export.read_graph,
-    "chorum": chorum.read_chorum,
-    "contextfs": contextfs.read_contextfs,
-}
-FOLDER_READERS: dict[str, Callable[[list[Source]], Found]] = {
-    "adr": adr.read_records,
-    "notes": notes.read_notes,
-    "auto-memory": notes.read_auto_memory,
-}
-"""The formats whose files refer to one another."""
-FORMATS = (*FILE_READERS, *FOLDER_READERS)
 
 _MARKDOWN = (".md", ".markdown", ".mdc")
 _OTHERS_CODE = ("node_modules", "site-packages", "vendor", "third_party", "__pycache__")
@@ -103,9 +87,9 @@ def read(path: Path, into: Destination, format: str | None = None) -> Reading:
     groups: dict[str | None, list[Source]] = defaultdict(list)
     for source in sources:
         try:
-            found = format or (_markdown_format(source) if is_folder else _file_format(source))
-            if found in FILE_READERS:
-                reading.add(found, [source], FILE_READERS[found](source))
+            found = format or _format_of(source)
+            if found and not FORMATS[found].is_linked:
+                reading.add(found, [source], FORMATS[found].read(source))
             else:
                 source.parts()
                 groups[found].append(source)
@@ -125,9 +109,9 @@ def read(path: Path, into: Destination, format: str | None = None) -> Reading:
             reading.skipped.append(source.skip("a template of the vault"))
         else:
             groups["notes"].append(source)
-    for name, reader in FOLDER_READERS.items():
+    for name, known in FORMATS.items():
         if groups[name]:
-            reading.add(name, groups[name], reader(groups[name]))
+            reading.add(name, groups[name], known.read(groups[name]))
     if not reading.files:
         why = "".join(f" ({skipped.source}: {skipped.reason})" for skipped in reading.skipped[:1])
         raise InvalidInputError(f"{path}: found nothing to import{why}. {_KNOWN}")
@@ -168,56 +152,24 @@ def _is_local_rules(path: Path) -> bool:
     return is_local_name(path.name) and bool(reader_of(path.as_posix()))
 
 
-def _file_format(source: Source) -> str | None:
-    if reader_of(source.path.as_posix()) or source.path.suffix.lower() in _MARKDOWN:
-        return _markdown_format(source)
-    with source.path.open("rb") as file:
-        if file.read(16) == b"SQLite format 3\0":
-            return "contextfs"
-    if not source.text.strip():
-        return "jsonl"
-    if not source.text.lstrip().startswith(("{", "[")) and source.path.suffix.lower() not in (".json", ".jsonl"):
-        raise InvalidInputError(f"not a known format. {_KNOWN}. For plain text, pass --format rules or --format notes")
-    rows = [row for _, row in islice(kb_export.rows_of(source), 100) if isinstance(row, dict)]
-    for name, fits in (
-        ("chorum", chorum.is_chorum),
-        ("mcp-memory", kb_export.is_graph_row),
-        ("jsonl", kb_export.is_kb_row),
-    ):
-        if rows and 2 * sum(map(fits, rows)) >= len(rows) and (name != "jsonl" or not _is_one_document(source)):
-            return name
-    try:
-        document = msgspec.json.decode(source.text)
-    except (msgspec.DecodeError, RecursionError) as error:
-        if not rows:
-            raise InvalidInputError(f"not valid JSON: {error}") from None
-    else:
-        if isinstance(document, dict) and chorum.is_chorum(document):
-            return "chorum"
-    raise InvalidInputError(f"JSON of an unknown shape. {_KNOWN}. For a conversation, use `kb extract`")
-
-
-def _is_one_document(source: Source) -> bool:
-    """An indented document may hold a line that is an object by itself."""
-    return source.text.lstrip()[:200].partition("\n")[0].strip() in ("{", "[")
-
-
-def _markdown_format(source: Source) -> str | None:
+def _format_of(source: Source) -> str | None:
+    """None for Markdown of no particular kind."""
     if reader_of(source.path.as_posix()):
         return "rules"
-    header = source.parts()[0]
-    folder = source.path.parent
-    if (
-        source.in_auto_memory
-        or (folder != source.into.root and (folder / "MEMORY.md").is_file())
-        or ("description" in header and notes.auto_memory_type(header))
-    ):
-        return "auto-memory"
-    if adr.is_record(source):
-        return "adr"
-    if header.keys() & {"globs", "applyto", "alwaysapply"}:
-        return "rules"
-    return "notes" if header.keys() >= {"title", "type", "permalink"} else None
+    is_markdown = source.path.suffix.lower() in _MARKDOWN
+    for name, known in FORMATS.items():
+        if known.is_markdown == is_markdown and known.recognises(source):
+            return name
+    if is_markdown:
+        return None
+    if not source.may_be_json:
+        raise InvalidInputError(f"not a known format. {_KNOWN}. For plain text, pass --format rules or --format notes")
+    try:
+        msgspec.json.decode(source.text)
+    except (msgspec.DecodeError, RecursionError) as error:
+        if not source.first_rows:
+            raise InvalidInputError(f"not valid JSON: {error}") from None
+    raise InvalidInputError(f"JSON of an unknown shape. {_KNOWN}. For a conversation, use `kb extract`")
 
 
 def _templates(vault: Path) -> Path | None:

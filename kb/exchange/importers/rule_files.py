@@ -20,6 +20,10 @@ _RULE_FOLDER = re.compile(f"(?:^|/)(?:{_RULE_FOLDERS})/")
 _KEY = re.compile(r"([A-Za-z][\w -]{0,40}):(.*)")
 
 
+def has_rule_header(source: Source) -> bool:
+    return not source.parts()[0].keys().isdisjoint(("globs", "applyto", "alwaysapply"))
+
+
 def read_rules(source: Source) -> Found:
     if is_generated(source.text):
         yield source.skip("written by kb export")
