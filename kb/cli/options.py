@@ -82,7 +82,7 @@ def add_key(parser: ArgumentParser, name: str, help: str = "", **settings: "Any"
     if name in LISTS:
         split = {"tags": _tags, "links": lambda given: [reference(given)]}.get(key.kind, _one_or_json_list)
         settings |= {"action": "extend", "type": split}
-    action = parser.add_argument(*flags, dest=name, help=help or key.help, **settings)
+    action = parser.add_argument(*flags, dest=name, help=help or key.help or key.description, **settings)
     if key.kind == "type":
         action.completer = _complete_type  # type: ignore[attr-defined]
 

@@ -5,40 +5,25 @@ A new key takes a row here, and a field in `Memory` and, if callers may set it, 
 
 
 class Key:
-    """One row.
+    """`kind` says how the value is read (`header_values.READERS`), given as an option and described in the schema."""
 
-    kind       How its value is read (`header_values.READERS`), given as an option and described in the schema.
-    role       `meaning` is shown wherever a memory or a change to it is, and a `note` to reviewers.
-               An `origin` is in a diff only when it changes, and `bookkeeping` never.
-    aliases    Other names that people type for it.
-    place      Its gap in a header (`key_places`). A key with none is not expected to change.
-    merge      `fill` takes the other memory's value where there is none, `unite` joins two lists or mappings,
-               `keep` ignores the other's, and `own` is left to `merged_fields`. Only meaning and notes merge.
-    apart      If a difference keeps two memories from merging by themselves: the plural that says so.
-    searched   Its words are indexed after the body.
-    option     The option of `kb save`, `evolve` and `propose`, with its placeholder. `help` replaces the description.
-    save_only  Of those three, only `save` takes it.
-    """
+    # `meaning` is shown wherever a memory or a change to it is, and a `note` to reviewers.
+    # An `origin` is in a diff only when it changes, and `bookkeeping` never.
+    role = "meaning"
+    # `fill` takes the other memory's value where there is none, `unite` joins two lists or mappings,
+    # `keep` ignores the other's, and `own` is left to `merged_fields`. Only meaning and notes merge.
+    merge = "fill"
+    aliases: tuple[str, ...] = ()
+    place = ""  # Its gap in a header, from `key_places`. A key with none is not expected to change.
+    apart = ""  # If a difference keeps two memories from merging by themselves: the plural that says so.
+    searched = False  # Its words are indexed after the body.
+    option = ""  # Of `kb save`, `evolve` and `propose`, with its placeholder.
+    help = ""  # For the option, in place of the description.
+    save_only = False  # Of those three, only `save` takes it.
 
-    def __init__(
-        self,
-        name: str,
-        kind: str,
-        description: str,
-        *,
-        role: str = "meaning",
-        aliases: tuple[str, ...] = (),
-        place: str = "",
-        merge: str = "fill",
-        apart: str = "",
-        searched: bool = False,
-        option: str = "",
-        help: str = "",
-        save_only: bool = False,
-    ) -> None:
-        self.name, self.kind, self.description, self.role, self.aliases = name, kind, description, role, aliases
-        self.place, self.merge, self.apart, self.searched = place, merge, apart, searched
-        self.option, self.help, self.save_only = option, help or description, save_only
+    def __init__(self, name: str, kind: str, description: str, **traits: object) -> None:
+        self.name, self.kind, self.description = name, kind, description
+        vars(self).update(traits)
 
 
 # fmt: off

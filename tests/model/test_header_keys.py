@@ -8,7 +8,7 @@ from msgspec import structs
 from kb import Memory
 from kb.dedup.compare import Relation, compare
 from kb.dedup.merged_fields import merged_fields
-from kb.model.header_keys import KEYS, LISTS, in_role, of_kind
+from kb.model.header_keys import KEYS, LISTS, Key, in_role, of_kind
 from kb.model.header_values import READERS
 from kb.model.memory import Fields, Names, SaveFields
 from kb.store.format.reader import parse
@@ -35,6 +35,7 @@ def test_python_takes_the_keys_that_the_command_line_does():
 
 
 def test_each_row_uses_known_words():
+    assert {trait for key in KEYS.values() for trait in vars(key)} - vars(Key).keys() == {"name", "kind", "description"}
     assert {key.kind for key in KEYS.values()} == READERS.keys()
     assert in_role("meaning", "note", "origin", "bookkeeping") == tuple(KEYS)
     assert {key.merge for key in KEYS.values()} <= {"fill", "unite", "keep", "own"}
