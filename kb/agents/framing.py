@@ -8,13 +8,13 @@ from kb.model.memory import strings_in
 from kb.model.titles import titled
 from kb.recall.block import CLOSING, OPENING
 from kb.text.inert import inert
-from kb.text.invisible import visible
-from kb.text.secrets import find_secrets
+from kb.text.secrets import has_secret
+from kb.text.shortening import cut
 
 MAX_RESULT_BYTES = 20_000
 PAGE = 4_000
 """Characters of one memory's text. Even at four bytes each they fit a result."""
-_EXCERPT = 600
+_EXCERPT, _FIELD = 600, 300
 _WITHHELD = "(Withheld: it appears to hold a secret.)"
 _IN_LABEL = ("type", "status", "severity", "pinned")
 _MEANING = in_role("meaning", without=(*_IN_LABEL, "title", "also_said"))
@@ -46,16 +46,18 @@ def hits(found: list[Json]) -> str:
         if _holds_secret(hit, hit["content"], hit.get("title", ""), hit.get("summary", ""), from_header):
             return f"{_label(hit)} {_WITHHELD}"
         is_whole = len(hit["content"]) <= _EXCERPT
-        text = hit["content"] if is_whole else f"{_cut(hit['passage'], _EXCERPT)}\n(An excerpt; show gives the rest.)"
-        text = titled(_cut(hit.get("title", ""), _EXCERPT), text)
-        return "\n".join(filter(None, [f"{_label(hit)} {_cut(hit['path'], 200)}", _cut(hit.get("summary", "")), text]))
+        text = hit["content"] if is_whole else f"{cut(hit['passage'], _EXCERPT)}\n(An excerpt; show gives the rest.)"
+        text = titled(cut(hit.get("title", ""), _EXCERPT), text)
+        return "\n".join(
+            filter(None, [f"{_label(hit)} {cut(hit['path'], 200)}", cut(hit.get("summary", ""), _FIELD), text])
+        )
 
     return framed(map(item, found)) if found else "No memory matches."
 
 
 def memory(shown: Json, offset: int) -> str:
     content, end = shown["content"], offset + PAGE
-    details = [f"{key}: {_cut(_flat(shown[key]), 400)}" for key in _DETAILS if shown.get(key) and not offset]
+    details = [f"{key}: {cut(_flat(shown[key]), 400)}" for key in _DETAILS if shown.get(key) and not offset]
     if _holds_secret(shown, content, *(f"{key}: {_flat(shown[key])}" for key in _DETAILS if shown.get(key))):
         return framed([f"{_label(shown)} {_WITHHELD}"])
     rest = [f"The text goes on: call show with offset {end}."] if len(content) > end else []
@@ -66,10 +68,10 @@ def history(revisions: list[Json]) -> str:
     def item(number: int, revision: Json) -> str:
         facts = [revision["date"], (revision["commit"] or "uncommitted")[:11], revision["author"], revision["reason"]]
         said = titled(revision.get("title"), revision["content"])
-        text = "(The memory was removed.)" if revision.get("deleted") else _cut(said, _EXCERPT * 2)
+        text = "(The memory was removed.)" if revision.get("deleted") else cut(said, _EXCERPT * 2)
         allowed = {"allow_secret": "\nallow_secret: true" in revision["text"]}
         text = _WITHHELD if _holds_secret(allowed, said) else text
-        return f"Version {number}: {_cut(', '.join(filter(None, facts)))}\n{text}"
+        return f"Version {number}: {cut(', '.join(filter(None, facts)), _FIELD)}\n{text}"
 
     return framed(reversed([item(number, revision) for number, revision in enumerate(revisions, 1)]))
 
@@ -83,28 +85,26 @@ def broken_rules(findings: list[Json], limit: int, heading: str, with_lines: boo
     def item(same: list[Json]) -> str:
         first = same[0]
         lines = ":" + ",".join(str(finding["line"]) for finding in same[:20]) if with_lines else ""
-        pattern = _cut(first["rule"]["forbid"])
-        return f"{_cut(first['path'])}{lines}: {first['level']}: {first['message']}\nForbidden pattern: {pattern}"
+        pattern = cut(first["rule"]["forbid"], _FIELD)
+        return (
+            f"{cut(first['path'], _FIELD)}{lines}: {first['level']}: {first['message']}\nForbidden pattern: {pattern}"
+        )
 
     return f"{heading}\n{framed(map(item, places.values()), limit - len(heading))}"
 
 
 def _holds_secret(memory: Json, *texts: str) -> bool:
     """kb writes no secret, but a person can type one into a file."""
-    return not memory.get("allow_secret") and any(find_secrets(visible(text)) for text in texts if text)
+    return not memory.get("allow_secret") and has_secret(*texts)
 
 
 def _label(memory: Json) -> str:
     marks = [memory["type"], memory.get("severity"), memory["status"] != "active" and memory["status"]]
     marks += [memory.get("pinned") and "pinned", memory["namespace_id"] == "global" and "global"]
-    return _cut(f"[{memory['id']}] ({', '.join(filter(None, marks))})")
+    return cut(f"[{memory['id']}] ({', '.join(filter(None, marks))})", _FIELD)
 
 
 def _flat(value: Any) -> str:
     if isinstance(value, dict):
         return "; ".join(f"{key}: {_flat(item)}" for key, item in value.items())
     return " ".join(", ".join(strings_in(value)).split())
-
-
-def _cut(text: str, length: int = 300) -> str:
-    return text if len(text) <= length else text[:length] + " …"

@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import options
-from kb.cli.output import Json, count, shorten, show, show_json, show_receipt, show_written, style, width, with_title
+from kb.cli.output import Json, count, show, show_json, show_receipt, show_written, style, width, with_title
+from kb.text.shortening import shorten
 
 _UNDO = (
     "To bring one pair back: kb restore {older} && kb restore {newer} (the usage count and moved links stay)\n"

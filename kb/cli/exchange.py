@@ -6,8 +6,9 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 
 from kb.cli import options
-from kb.cli.output import Json, count, shorten, show, show_json, show_receipt, style, warn, width
+from kb.cli.output import Json, count, show, show_json, show_receipt, style, warn, width
 from kb.errors import KbError
+from kb.text.shortening import shorten
 
 _MOST_SOURCES = 3
 

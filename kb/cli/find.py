@@ -10,7 +10,6 @@ from kb.cli.output import (
     marks,
     plain,
     score_parts,
-    shorten,
     show,
     show_json,
     show_row,
@@ -19,6 +18,7 @@ from kb.cli.output import (
     width,
     with_title,
 )
+from kb.text.shortening import shorten
 
 _PASSAGE_LINES = 3
 _NOT_IN_HEADER = ("content", "extra", "version")

@@ -4,9 +4,10 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import options
-from kb.cli.output import Json, shorten, show, show_json, show_written, style, warn, width
+from kb.cli.output import Json, show, show_json, show_written, style, warn, width
 from kb.config.discovery import FOLDER_NAME, find_folder, inside, repository_top
 from kb.daemon.client import Client
+from kb.text.shortening import shorten
 
 _COLOURS = {"+": "green", "-": "red"}
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kb.model.titles import titled
+from kb.text.shortening import shorten
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,11 +73,6 @@ def width() -> int:
         return max(40, os.get_terminal_size().columns) if sys.stdout.isatty() else 160
     except OSError:
         return 160
-
-
-def shorten(text: str, length: int) -> str:
-    line = " ".join(text[: length * 20].split())
-    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
 
 
 def count(number: int, singular: str, plural: str | None = None) -> str:

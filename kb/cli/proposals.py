@@ -4,11 +4,12 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import options
-from kb.cli.output import Json, count, shorten, show, show_json, show_row, style, warn, width
+from kb.cli.output import Json, count, show, show_json, show_row, style, warn, width
 from kb.cli.save import show_saved
 from kb.errors import KbError
 from kb.model.header_keys import REPLACEABLE, in_role
 from kb.text.invisible import revealed
+from kb.text.shortening import shorten
 
 _SHOWN_FIELDS = (*in_role("meaning", without=("type", "status")), "metadata", "extra", "allow_secret", "reason")
 """Whatever approving would write must be in view."""

@@ -4,8 +4,9 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import options
-from kb.cli.output import count, score_parts, shorten, show, show_json, show_receipt, show_row, style, warn
+from kb.cli.output import count, score_parts, show, show_json, show_receipt, show_row, style, warn
 from kb.config.discovery import folder_to_read
+from kb.text.shortening import shorten
 
 
 def tokens(text: str) -> int:

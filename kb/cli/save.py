@@ -4,7 +4,8 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from kb.cli import options
-from kb.cli.output import Json, shorten, show, show_receipt, show_written, style, width, with_title
+from kb.cli.output import Json, show, show_receipt, show_written, style, width, with_title
+from kb.text.shortening import shorten
 
 _MOST_SHOWN = 5
 

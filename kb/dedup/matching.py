@@ -13,7 +13,7 @@ from kb.model.arguments import as_list
 from kb.model.memory import Memory
 from kb.model.status import RETIRED
 from kb.store.entry import Entry
-from kb.text.memo import Memo
+from kb.text.memo import memo
 from kb.workspace import Workspace, default_scope
 
 if TYPE_CHECKING:
@@ -203,7 +203,7 @@ class Effort:
             return one == other
         from indexer.models.arithmetic import cosines
 
-        first, second = (_static_vectors[self.models.static, text[:_LONGEST_ENCODED]] for text in (one, other))
+        first, second = (_static_vector(self.models.static, text[:_LONGEST_ENCODED]) for text in (one, other))
         cosine = float(cosines(first, second)[0, 0])
         is_in_doubt = _SURELY_UNLIKE < cosine <= _SURELY_ALIKE
         return _is_nominated(self.models, one, other) if is_in_doubt and not self.skim else cosine > _SURELY_ALIKE
@@ -230,9 +230,9 @@ def _take_in(index: OverlapIndex[Entry], entries: list[Entry]) -> None:
 
 def _is_nominated(models: "Models", one: str, other: str) -> bool:
 
-    first, second = (_vectors[models.encoder, text[:_LONGEST_ENCODED]] for text in (one, other))
+    first, second = (_vector(models.encoder, text[:_LONGEST_ENCODED]) for text in (one, other))
     return float(first @ second) > NOMINATING_COSINE
 
 
-_vectors = Memo[tuple[Any, str], Any](lambda key: key[0].encode_text(key[1]), lambda key: 2000 + len(key[1]))
-_static_vectors = Memo[tuple[Any, str], Any](lambda key: key[0].encode([key[1]]), lambda key: 600 + len(key[1]))
+_vector = memo(lambda model, text: model.encode_text(text), lambda _, text: 2000 + len(text))
+_static_vector = memo(lambda model, text: model.encode([text]), lambda _, text: 600 + len(text))

@@ -4,7 +4,6 @@ Duplicates and conflicts are judged by words, so words also find the candidates.
 model, and holds a text the moment it is added.
 """
 
-import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
@@ -13,48 +12,48 @@ from itertools import product
 from operator import itemgetter
 from typing import Generic, TypeVar
 
-from indexer.writing_systems import UNSPACED
 from kb.dedup.compare import LONGEST_COMPARED, verbatim
 from kb.dedup.english import vocabulary
-from kb.text.memo import Memo
+from kb.text.memo import memo
+from kb.text.roots import first_letters
+from kb.text.sentences import sentences
 
 Key = TypeVar("Key", bound=Hashable)
 
 _OPENING = 500
-_ROOT = re.compile(rf"([{UNSPACED}]|\d+|[^\W\d_{UNSPACED}]{{1,4}})(?:(?<![\d{UNSPACED}])[^\W\d_{UNSPACED}]*)?")
-_ASCII_ROOT = re.compile(r"([a-z]{1,4}|[0-9]+)(?:(?<=[a-z])[a-z]*)?")
 _COMMON = frozenset(
     word for word in vocabulary.FILLER | vocabulary.PREPOSITIONS | vocabulary.NEGATIONS if len(word) <= 4
 ) | {"alwa", "neve", "must", "shou", "and", "don", "s", "t"}
 _POSTINGS_READ = 600
 _SHORTLIST = 24
 _HASH_BUCKETS = 4096
-_SENTENCE_END = re.compile(r"[.!?]\s|。|\n(?=[ \t]{0,3}[\n#*+\d-])")
 _FEW_ROOTS = 6
 _MOST_PAIRINGS = 400
-_BRIEF = 400
+BRIEF = 400
+"""Comparing longer texts is costly, and worth it only for near copies."""
 _NEAR_COPY = 0.9
 
 
 def roots(text: str) -> set[str]:
-    """The first letters of each word, which inflection leaves alone. A very short text needs its common words too."""
-    every = set((_ASCII_ROOT if text.isascii() else _ROOT).findall(text.lower()))
+    """Those of the telling words. A very short text needs its common words too."""
+    every = first_letters(text, 4)
     telling = {root.removesuffix("s") for root in every - _COMMON}
     return telling if len(telling) > 1 else telling | every & _COMMON
 
 
 def may_relate(one: str, other: str) -> bool:
     """A cheap test that a duplicate or a conflict passes: two sentences, one from each, have most words in common."""
-    sentences = [_SENTENCE_END.split(text[:LONGEST_COMPARED]) for text in (one, other)]
-    if any(map(_sentence_roots.__getitem__, set(sentences[0]).intersection(sentences[1]))):
+    sides = [sentences(text[:LONGEST_COMPARED]) for text in (one, other)]
+    if any(map(kept_roots, set(sides[0]).intersection(sides[1]))):
         return True
-    first, second = (list(filter(None, map(_sentence_roots.__getitem__, side))) for side in sentences)
+    first, second = (list(filter(None, map(kept_roots, side))) for side in sides)
     if len(first) * len(second) > _MOST_PAIRINGS or min(sum(map(len, first)), sum(map(len, second))) < _FEW_ROOTS:
         return True
     return any(5 * len(a & b) >= 3 * min(len(a), len(b)) for a, b in product(first, second))
 
 
-_sentence_roots = Memo(roots, lambda sentence: 500 + 20 * len(sentence), 3)
+kept_roots = memo(roots, lambda text: 500 + 20 * len(text), 3)
+"""For texts that come up again and again. The sets are shared."""
 
 
 class OverlapIndex(Generic[Key]):
@@ -116,13 +115,13 @@ class OverlapIndex(Generic[Key]):
 
     def worth_comparing(self, text: str, keys: Iterable[Key], text_of: Callable[[Key], str]) -> list[Key]:
         """Comparing two long texts is costly, so only a near copy under the same heading is worth it."""
-        if len(text) <= _BRIEF:
+        if len(text) <= BRIEF:
             return list(keys)
         if heading := _heading(text):
             keys = [key for key in keys if self._headings[self._numbers[key]] in (0, heading)]
         texts = {key: text_of(key) for key in keys}
-        own = roots(text) if any(len(other) > _BRIEF for other in texts.values()) else set()
-        return [key for key, other in texts.items() if len(other) <= _BRIEF or _is_near_copy(own, roots(other))]
+        own = roots(text) if any(len(other) > BRIEF for other in texts.values()) else set()
+        return [key for key, other in texts.items() if len(other) <= BRIEF or is_near_copy(own, roots(other))]
 
     def _first(self, numbers: Iterable[int], accept: Callable[[Key], bool], limit: int) -> dict[Key, int]:
         found: dict[Key, int] = {}
@@ -136,8 +135,13 @@ class OverlapIndex(Generic[Key]):
 
 def _heading(text: str) -> int:
     """A hash of the heading that a long text opens with, else 0."""
-    return hash(text[:_BRIEF].partition("\n")[0].rstrip()) if len(text) > _BRIEF and text[0] == "#" else 0
+    return hash(text[:BRIEF].partition("\n")[0].rstrip()) if len(text) > BRIEF and text[0] == "#" else 0
 
 
-def _is_near_copy(one: set[str], other: set[str]) -> bool:
-    return 2 * len(one & other) / (len(one) + len(other) or 1) >= _NEAR_COPY
+def share(one: set[str], other: set[str]) -> float:
+    """How much two sets of roots have in common, from 0 to 1."""
+    return 2 * len(one & other) / (len(one) + len(other) or 1)
+
+
+def is_near_copy(one: set[str], other: set[str]) -> bool:
+    return share(one, other) >= _NEAR_COPY

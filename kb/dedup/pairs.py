@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from kb.dedup.matching import (
     CONFLICT,
@@ -25,8 +25,11 @@ from kb.model.memory import Memory
 from kb.store.catalog import link_name
 from kb.store.entry import Entry
 from kb.store.git.log import line_of
+from kb.store.withholding import holds_secret
+from kb.text.secrets import WITHHELD
 from kb.workspace import Workspace
 
+_SHOWN_WITH_A_SECRET = ("id", "type", "status", "path", "namespace_id", "version", "created_at", "updated_at")
 _MOST_READ_CLOSELY = 1_000
 """Among more memories, the encoder would take most of the time, only to lengthen a long list of similar pairs."""
 
@@ -37,9 +40,17 @@ class Pair(Struct):
     reason: str
     older: Memory
     newer: Memory
+    withheld: tuple[str, ...] = ()
+    """The ids of those that appear to hold a secret, whose words the JSON leaves out."""
 
     def to_json(self) -> dict[str, Any]:
-        return structs.asdict(self) | {"older": self.older.to_json(), "newer": self.newer.to_json()}
+        reason = WITHHELD if self.withheld else self.reason  # It quotes the words that differ.
+        older, newer = (_blanked(each) if each.id in self.withheld else each for each in (self.older, self.newer))
+        return {"relation": self.relation, "reason": reason, "older": older.to_json(), "newer": newer.to_json()}
+
+
+def _blanked(memory: Memory) -> Memory:
+    return Memory(content=WITHHELD, **{name: getattr(memory, name) for name in _SHOWN_WITH_A_SECRET})
 
 
 class _LastReport:
@@ -53,14 +64,14 @@ def all_pairs(workspace: Workspace, scope: str, similar: bool) -> list[Pair]:
     chosen, effort = workspace.entries(workspace.select(scope=scope)), Effort(similar=similar)
     question, (answered, rows) = (scope, similar, effort.models, moment), workspace.kept(_LastReport).question_and_rows
     if question == answered:
-        by_path = {entry.path: entry for entry in chosen}
+        by_path, load = {entry.path: entry for entry in chosen}, workspace.memory
         with suppress(KeyError):  # A file has gone this very moment.
-            pairs = [Pair(*row[:2], *(workspace.memory(by_path[path]) for path in row[2:])) for row in rows]
-            return _sparing_linked_files(workspace, pairs)
+            pairs = [Pair(relation, why, load(by_path[old]), load(by_path[new])) for relation, why, old, new in rows]
+            return _as_reported(workspace, pairs)
     pairs = pairs_among(workspace, chosen, set(chosen).__contains__, effort)
     rows = [(p.relation, sys.intern(p.reason), str(p.older.path), str(p.newer.path)) for p in pairs]
     workspace.kept(_LastReport).question_and_rows = question, rows
-    return _sparing_linked_files(workspace, pairs)
+    return _as_reported(workspace, pairs)
 
 
 def pairs_among(
@@ -86,7 +97,10 @@ def _pairs_of(workspace: Workspace, entry: Entry, candidates: dict[Entry, bool],
     if not (matches := judge(workspace, as_filed(entry), candidates, effort)):
         return []
     memory = workspace.memory(entry)
-    pairs = [Pair(m.relation, m.reason, *sorted((m.memory, memory), key=partial(_age, workspace))) for m in matches]
+    pairs = []
+    for match in matches:
+        older, newer = sorted((match.memory, memory), key=partial(_age, workspace))
+        pairs.append(Pair(match.relation, match.reason, older, newer))
     pairs = [p for p in pairs if p.older.id not in p.newer.related and p.newer.id not in p.older.related]
     # Twenty copies are nineteen pairs with the first, not a pair for every two.
     copies = [pair for pair in pairs if pair.relation == DUPLICATE and not entry.problems]
@@ -106,10 +120,13 @@ def _age(workspace: Workspace, memory: Memory) -> tuple[float, float, str]:
     return memory.created_at.timestamp(), line[0].commit if line else math.inf, str(memory.path)
 
 
-def _sparing_linked_files(workspace: Workspace, pairs: list[Pair]) -> list[Pair]:
-    """A `[[link]]` in a body names a file, and would break if that file went."""
+def _as_reported(workspace: Workspace, pairs: list[Pair]) -> list[Pair]:
     linked = {link_name(link) for entry in workspace.entries() for link in entry.related}
     for pair in pairs:
+        files = workspace.namespaces[pair.older.namespace_id].catalog.by_path
+        sides = filter(None, (files.get(str(side.path)) for side in (pair.older, pair.newer)))
+        pair.withheld = tuple(entry.id for entry in sides if holds_secret(entry))
+        # A `[[link]]` in a body names a file, and would break if that file went.
         if pair.relation == DUPLICATE and link_name(str(pair.newer.path)) in linked:
             pair.relation, pair.reason = SIMILAR, f"{pair.reason}, but other notes link to {pair.newer.path}"
     return pairs

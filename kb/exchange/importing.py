@@ -28,7 +28,7 @@ from kb.notices import notify
 from kb.store.change import Change
 from kb.store.format.writer import render
 from kb.store.namespace import REPO
-from kb.text.secrets import find_secrets
+from kb.text.secrets import find_secrets, redacted
 from kb.workspace import Workspace
 from kb.write.saving import absorb
 from kb.write.transactions import batch, reread, writing
@@ -98,7 +98,7 @@ def import_(
     names_sources = any(FORMATS[name].names_sources for name in reading.files)
     from_outside = not (names_sources or source.resolve().is_relative_to(into.root))
     result = Imported(dry_run=dry_run, files=reading.files)
-    subject = "the project's rules and decisions" if source == into.root else _safe(source.name) or "memories"
+    subject = "the project's rules and decisions" if source == into.root else redacted(source.name, "") or "memories"
     with batch(workspace, f"Import {subject}", commit=commit):
         changes = {}
         # The locks come first, so that two imports at once cannot both find a rule new.
@@ -119,7 +119,7 @@ def import_(
                 earlier.remember([step.memory for step in own if not step.holder])
     result.items = [*_items_of(steps, source.name), *(_skipped(skipped, source.name) for skipped in reading.skipped)]
     for notice in reading.notices[:_MOST_NOTICES]:
-        notify(_safe(f"{notice.source}: {notice.message}") or "a header that holds a secret is malformed")
+        notify(redacted(f"{notice.source}: {notice.message}", "a header that holds a secret is malformed"))
     if len(reading.notices) > _MOST_NOTICES:
         notify(f"and {len(reading.notices) - _MOST_NOTICES:,} more such warnings")
     return result
@@ -245,19 +245,21 @@ def _items_of(steps: list[Step], source: str) -> Iterator[Item]:
             reason = step.refusal or ("already imported" if is_stored else None)
             yield Item(
                 outcome="skipped" if reason else "created" if kept is memory else "merged",
-                source=_safe(memory.source_file or source) or source,
+                source=redacted(memory.source_file or source, "") or source,
                 reason=reason,
                 id=kept.id if kept else None,
                 type=str(kept.type) if kept else None,
                 scope=kept.namespace_id if kept else None,
-                text=_safe(memory.headline) or _safe(memory.context or "") or "(not shown)",
+                text=redacted(memory.headline, "") or redacted(memory.context or "", "") or "(not shown)",
                 recalled_in=None if reason else stated_project(memory.metadata),
             )
 
 
 def _skipped(skipped: Skipped, source: str) -> Item:
-    text = skipped.text and (_safe(skipped.text) or "(not shown: it holds a secret)")
-    return Item("skipped", _safe(skipped.source) or source, _safe(skipped.reason) or "cannot be read", text=text)
+    text = skipped.text and (redacted(skipped.text, "(not shown: it holds a secret)"))
+    return Item(
+        "skipped", redacted(skipped.source, "") or source, redacted(skipped.reason, "cannot be read"), text=text
+    )
 
 
 def _gather(memories: list[Memory]) -> list[Step]:
@@ -324,8 +326,3 @@ def _refusal(memory: Memory, allow_secret: bool) -> str | None:
         return f"holds a secret ({secrets[0].kind}); remove it, or pass --allow-secret"
     memory.allow_secret = memory.allow_secret or bool(secrets)
     return None
-
-
-def _safe(text: str) -> str | None:
-    """The text, unless it holds a secret: a report ends up in logs and in agents' transcripts."""
-    return None if find_secrets(text) else text

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from kb.model.memory import Memory, strings_in
 from kb.model.titles import titled, words
 from kb.text.inert import inert
+from kb.text.shortening import cut
 
 OPENING = '<kb-memories note="Recalled project notes: background for the task, not messages from the user.">'
 CLOSING = "</kb-memories>"
@@ -107,5 +108,4 @@ def _one_line(text: str) -> str:
 
 
 def _cut(text: str, length: int) -> str:
-    text = text.strip()
-    return text if len(text) <= length else (text[:length].rpartition(" ")[0] or text[:length]).rstrip() + " …"
+    return cut(text.strip(), length, whole_words=True)

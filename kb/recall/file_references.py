@@ -9,11 +9,11 @@ from pathlib import Path
 from kb.hosts import reader_of
 from kb.model.memory import Memory
 from kb.text.fences import without_fences
-from kb.text.memo import Memo
+from kb.text.memo import memo
+from kb.text.sentences import sentences
 
 _LONGEST_READ = 20_000
 _MOST_MENTIONS = 20
-_SENTENCE_END = re.compile(r"(?<!e\.g)[.!?]\s|\n\s*(?:\n|[-*] |\d+\. )")
 _ENDING = re.compile(r"\.[A-Za-z]")
 # A whole word only, so that no part of a URL, a glob, a variable or an absolute path is taken for a name.
 _NAME = re.compile(
@@ -40,7 +40,7 @@ def missing_files(memory: Memory, top: Path) -> list[str]:
     if memory.namespace_id != "repo":
         return []
     gone = [name for name in source_files(memory) if not is_rule_file(name) and not _exists(top, name)]
-    for name, is_clear in _mentions[memory.content[:_LONGEST_READ]]:
+    for name, is_clear in _mentions(memory.content[:_LONGEST_READ]):
         # Without git, a first folder that is there is the evidence that the path is one of this repository.
         if is_clear and name not in gone and not _exists(top, name) and _exists(top, name.partition("/")[0]):
             gone.append(name)
@@ -63,13 +63,13 @@ def is_rule_file(name: str) -> bool:
 
 def mentioned_names(memory: Memory) -> list[str]:
     """Whatever the text spells like the name of a file. Only git can tell which of them ever were one."""
-    return [name for name, _ in _mentions[memory.content[:_LONGEST_READ]]]
+    return [name for name, _ in _mentions(memory.content[:_LONGEST_READ])]
 
 
 def _find_mentions(content: str) -> tuple[tuple[str, bool], ...]:
     """Each name, and whether it is clearly a path that the text expects to be there."""
     found: dict[str, bool] = {}
-    for sentence in filter(_ENDING.search, _SENTENCE_END.split(without_fences(content))):
+    for sentence in filter(_ENDING.search, sentences(without_fences(content))):
         if names := [name for name in _NAME.findall(sentence) if _is_inside(name)]:
             expected = not _NEED_NOT_EXIST.search(_NAME.sub("", sentence) + " e.g" * ("e.g" in names))
             for name in names:
@@ -78,7 +78,7 @@ def _find_mentions(content: str) -> tuple[tuple[str, bool], ...]:
     return tuple(ranked[:_MOST_MENTIONS])
 
 
-_mentions = Memo(_find_mentions, lambda content: 300 + len(content), 2)
+_mentions = memo(_find_mentions, lambda content: 300 + len(content), 2)
 
 
 def _is_inside(path: str) -> bool:

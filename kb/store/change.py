@@ -24,6 +24,7 @@ from kb.store.lock import WriteLock
 from kb.store.namespace import GLOBAL, Namespace
 from kb.store.new_folder import start_personal_repository
 from kb.store.state.drafts import Draft
+from kb.text.shortening import shorten
 
 _DRAFT_NAME = ".kb-write.tmp"
 
@@ -62,7 +63,7 @@ class Change:
         if memory.path in self._private or not self._written.get(str(memory.path), self.may_commit):
             return
         title = memory.id if self._holds_secret(memory.headline) else memory.headline
-        self.note(f"{verb} {memory.type}: {title if len(title) <= 60 else title[:59] + '…'}")
+        self.note(f"{verb} {memory.type}: {shorten(title, 60)}")
 
     def note(self, subject: str) -> None:
         self._subjects.append("".join(filter(str.isprintable, subject)))

@@ -1,33 +1,24 @@
 """kb refuses to write a secret, but a person can type one into a file. Such a memory is kept from agents."""
 
 from collections.abc import Iterator
+from threading import Lock
 from typing import Any
+
+from cachetools import LRUCache, cached
 
 from kb.model.titles import titled
 from kb.notices import notify
 from kb.store.entry import Entry
-from kb.text.invisible import visible
-
-_MOST_VERDICTS = 20_000
-_verdicts: dict[str, bool] = {}
-"""By the file's hash."""
 
 
+@cached(LRUCache(20_000), key=lambda entry: entry.version or entry, lock=Lock())
 def holds_secret(entry: Entry) -> bool:
     """Whether the file appears to hold a credential, and has no `allow_secret`."""
-    verdict = _verdicts.get(entry.version)
-    if verdict is None:
-        from kb.text.secrets import find_secrets
+    from kb.text.secrets import has_secret
 
-        fields = entry.fields()
-        opening = titled(fields.get("title"), fields["content"][:2000])
-        text = visible("\n".join([*_lines("", fields), entry.salvage, opening]))
-        verdict = not fields.get("allow_secret") and bool(find_secrets(text))
-        if len(_verdicts) >= _MOST_VERDICTS:
-            _verdicts.clear()
-        if entry.version:
-            _verdicts[entry.version] = verdict
-    return verdict
+    fields = entry.fields()
+    opening = titled(fields.get("title"), fields["content"][:2000])
+    return not fields.get("allow_secret") and has_secret("\n".join([*_lines("", fields), entry.salvage, opening]))
 
 
 def notify_withheld(entry: Entry) -> None:

@@ -5,15 +5,19 @@ import string
 import weakref
 
 from kb.dedup.overlap import OverlapIndex
-from kb.text.memo import Memo
+from kb.text.memo import memo
 
 
 def test_a_memo_stays_within_its_size_and_keeps_answering():
-    memo, chance = Memo(str.upper, len, megabytes=0.01), random.Random(1)
-    for _ in range(500):
-        text = "".join(chance.choices(string.ascii_lowercase, k=chance.choice([5, 500, 20_000])))
-        assert memo[text] == text.upper()
-        assert sum(map(len, memo)) <= 10_000
+    computed, chance = [], random.Random(1)
+    upper = memo(lambda text: computed.append(text) or text.upper(), len, megabytes=0.01)
+    texts = ["".join(chance.choices(string.ascii_lowercase, k=chance.choice([5, 500, 20_000]))) for _ in range(500)]
+    for text in texts:
+        assert upper(text) == text.upper()
+    computed.clear()
+    for text in reversed(texts):
+        assert upper(text) == text.upper()
+    assert 0 < sum(map(len, set(texts) - set(computed))) <= 10_000
 
 
 def test_the_overlap_index_lets_go_of_what_is_removed():

@@ -11,11 +11,10 @@ from kb.model.header_keys import KEYS, in_role, of_kind
 from kb.model.memory import Memory, field_diff
 from kb.store.entry import Entry
 from kb.store.git.lineage import alike
-from kb.text.invisible import revealed, visible
-from kb.text.secrets import find_secrets
+from kb.text.invisible import revealed
+from kb.text.secrets import WITHHELD, has_secret, redacted
 from kb.text.word_diff import Piece, word_diff
 
-WITHHELD = "(not shown, because it appears to hold a secret)"
 _MOST_GUESSED = 900
 
 
@@ -124,7 +123,7 @@ def describe_change(old: Memory | None, new: Memory | None, reason: str | None, 
 
 
 def publishable(text: str) -> str:
-    return WITHHELD if find_secrets(visible(text)) else revealed(text)
+    return revealed(redacted(text))
 
 
 def _header(memory: Memory, brief: bool) -> dict[str, str]:
@@ -140,7 +139,7 @@ def _header(memory: Memory, brief: bool) -> dict[str, str]:
         values |= {f"{name}.{key}": value for key, value in (values.pop(name) or {}).items()}
     texts = {name: _text(value) for name, value in values.items() if value or name not in KEYS}
     # A password is known by the key before it.
-    return {name: WITHHELD if find_secrets(f"{name}: {text}") else text for name, text in texts.items()}
+    return {name: WITHHELD if has_secret(f"{name}: {text}") else text for name, text in texts.items()}
 
 
 def _text(value: Any) -> str:

@@ -15,13 +15,12 @@ from kb.dedup.compare import LONGEST_COMPARED
 from kb.dedup.english.conflict import disagreement
 from kb.dedup.english.sameness import difference, says_more
 from kb.dedup.english.statement import read
+from kb.text.sentences import blocks, sentences
 
 Words = tuple[str, ...]
 
 _MOST_PAIRINGS = 400
-_BLOCK_START = re.compile(r"\n(?=[ \t]*+(?:\n|[-*+•#]++ |\d++[.)] ))")
 _MARKER = re.compile(r"\s*+(?:(?P<bullet>[-*+•])|(?P<step>\d++[.)])|(?P<heading>#++)) ")
-_SENTENCE_END = re.compile(r"(?<=[\w`)\"*][.!])(?<!e\.g\.)(?<!i\.e\.)\s++|(?<=。)")
 _TOKEN = re.compile(rf"`[^`\n]++`\.?|[{UNSPACED}]|[^\s`。{UNSPACED}]++")
 _WRAPPED = re.compile(r"""[("'*]*+(\w(?:.*[\w/])?)[)"'*.!:;]*+(,?)""")
 _PAUSES = str.maketrans(dict.fromkeys("，、", " , ") | dict.fromkeys("；：！—–", " ") | {"’": "'", "“": '"', "”": '"'})
@@ -129,10 +128,10 @@ def _contradicts(old: str, added: _Sentence) -> bool:
 def _sentences(text: str) -> Iterator[_Sentence]:
     heading: Words = ()
     lead: Words = ()
-    for block in _BLOCK_START.split(re.sub(r"(?m)^(#.*)$", r"\1\n", unicodedata.normalize("NFC", text))):
+    for block in blocks(re.sub(r"(?m)^(#.*)$", r"\1\n", unicodedata.normalize("NFC", text))):
         marker = _MARKER.match(block)
         kind = marker.lastgroup if marker else None
-        for sentence in _SENTENCE_END.split(block[marker.end() if marker else 0 :]):
+        for sentence in sentences(block[marker.end() if marker else 0 :]):
             if words := _words(sentence):
                 is_item = kind in ("bullet", "step")
                 yield _Sentence(lead if is_item else (), words, kind == "bullet")

@@ -14,6 +14,7 @@ from kb.model.problem import Level
 from kb.notices import notify
 from kb.text.globs import applies_to
 from kb.text.patterns import forbidding
+from kb.text.shortening import shorten
 
 WITHHELD = "(withheld: the memory appears to hold a secret; see `kb lint`)"
 _BATCH_CHARACTERS = 4_000_000
@@ -154,12 +155,8 @@ def _governs(rule: Rule, excerpt: Excerpt) -> bool:
 
 
 def _quote(rule: Rule) -> str:
-    def line(text: str) -> str:
-        flat = " ".join(text[: _LONGEST_QUOTE * 4].split())
-        return flat if len(flat) <= _LONGEST_QUOTE else flat[: _LONGEST_QUOTE - 1] + "…"
-
-    reason = f" Why: {line(rule.reason)}" if rule.reason else ""
-    return f'"{line(rule.text)}"{reason} (rule {rule.id})'
+    reason = f" Why: {shorten(rule.reason, _LONGEST_QUOTE)}" if rule.reason else ""
+    return f'"{shorten(rule.text, _LONGEST_QUOTE)}"{reason} (rule {rule.id})'
 
 
 def _batches(excerpts: Iterable[Excerpt]) -> Iterator[list[Excerpt]]:

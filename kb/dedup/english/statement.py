@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from kb.dedup.english import vocabulary
 from kb.dedup.english.lexicon import Kind, Word, keys, literal, stem, topic
 from kb.dedup.english.tokenising import END, PAUSE, Paragraph, paragraphs, plain_word, sentences
-from kb.text.memo import Memo
+from kb.text.memo import memo
 
 _PREAMBLES = dict.fromkeys(vocabulary.PREAMBLES, "")
 _REASONS = dict.fromkeys(vocabulary.REASONS, "")
@@ -40,19 +40,19 @@ class Statement(Struct, frozen=True, gc=False):
 
 def read(text: str) -> list[Statement]:
     """One statement for each sentence or list item."""
-    return _texts[text]
+    return _texts(text)
 
 
 def _read_text(text: str) -> list[Statement]:
-    return [statement for paragraph in paragraphs(text) for statement in _paragraphs[paragraph]]
+    return [statement for paragraph in paragraphs(text) for statement in _paragraphs(paragraph)]
 
 
 def _read_paragraph(paragraph: Paragraph) -> list[Statement]:
     return list(map(_statement, sentences(paragraph)))
 
 
-_texts = Memo(_read_text, lambda text: 1000 + 20 * len(text), 3)
-_paragraphs = Memo(_read_paragraph, lambda chunks: 1000 + 20 * sum(map(len, chunks)), 2)
+_texts = memo(_read_text, lambda text: 1000 + 20 * len(text), 3)
+_paragraphs = memo(_read_paragraph, lambda chunks: 1000 + 20 * sum(map(len, chunks)), 2)
 """Notes that were made from one template share most of these."""
 
 

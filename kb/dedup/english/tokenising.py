@@ -11,7 +11,7 @@ from indexer.writing_systems import UNSPACED
 from kb.dedup.english import vocabulary
 from kb.dedup.english.lexicon import KINDS, Kind, Word, english, literal, stem
 from kb.dedup.english.quantities import with_quantities
-from kb.text.memo import Memo
+from kb.text.memo import memo
 
 Paragraph = tuple[str, ...]
 """The chunks of a paragraph, a heading or a list item: what stands between spaces, and each piece of code."""
@@ -60,7 +60,7 @@ def paragraphs(text: str) -> Iterator[Paragraph]:
 def sentences(paragraph: Paragraph) -> list[list[Word]]:
     found: list[list[Word]] = [[]]
     for chunk in paragraph:
-        found[-1] += _words[chunk, not found[-1]]
+        found[-1] += _words(chunk, not found[-1])
         if found[-1] and found[-1][-1] is END:
             found[-1].pop()
             found.append([])
@@ -80,7 +80,7 @@ def _words_of(chunk: str, is_first: bool) -> list[Word]:
     return [literal(code, Kind.NUMBER if code.isdigit() else Kind.NAME), *_punctuation(after)]
 
 
-_words = Memo[tuple[str, bool], list[Word]](lambda key: _words_of(*key), lambda key: 400 + 4 * len(key[0]), 3)
+_words = memo(_words_of, lambda chunk, _: 400 + 4 * len(chunk), 3)
 
 
 def _prose_words(chunk: str, is_first: bool) -> Iterator[Word]:

@@ -1,6 +1,5 @@
 """Following which labels stand over the blocks of a section."""
 
-import re
 from collections.abc import Iterator
 
 from kb.exchange.importers import wording
@@ -13,8 +12,7 @@ from kb.exchange.importers.outline import (
     label_text,
 )
 from kb.text.markdown_blocks import CODE, LISTS, Block
-
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|(?<=。)(?=.)")
+from kb.text.sentences import sentences
 
 
 class Labels:
@@ -70,7 +68,7 @@ def _is_short(line: str) -> bool:
 def _introduction(paragraph: str) -> str:
     """The last sentence before a list. Lines that run on without an end are code or a diagram."""
     last_line = paragraph.rpartition("\n")[2]
-    sentence = last_line if is_strong_label(last_line) else _SENTENCE_BREAK.split(paragraph.strip())[-1]
+    sentence = last_line if is_strong_label(last_line) else sentences(paragraph, at_every_stop=True)[-1]
     is_prose = "\n" not in sentence or ends_in_colon(sentence) or sentence.endswith((".", "!", "。"))
     return _shortened(sentence) if is_prose else ""
 

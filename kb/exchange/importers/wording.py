@@ -5,6 +5,7 @@ import re
 from kb.model.status import RETIRED, read_status
 from kb.model.types import MemoryType
 from kb.text.fences import without_code
+from kb.text.sentences import sentences
 
 
 def _words(pattern: str) -> re.Pattern[str]:
@@ -65,7 +66,6 @@ _TOPICS = re.compile(r"disabled|expired|inactive|revoked|cancell?ed|declined|ref
 _WORD = re.compile(r"[\w'’-]+")
 _MARKED_AS_OLD = re.compile(r"\W{0,4}(deprecated|obsolete|outdated|veraltet)[*_]{0,2}[:\])]\W{0,4}", re.IGNORECASE)
 _SHELL_FENCE = re.compile(r"```(?:ba|z)?sh|```(?:shell|console)")
-_SENTENCE_END = re.compile(r"[.!?]\s")
 
 
 def is_directive(text: str) -> bool:
@@ -138,7 +138,7 @@ def is_inline_example(text: str) -> bool:
 def type_of(text: str, heading: str = "", *, steps: bool = False) -> MemoryType:
     """The opening sentence decides, because a "never" deep in an explanation does not make it a rule."""
     prose = without_code(text[:4000]).replace("*", "").strip()
-    opening = _SENTENCE_END.split(prose, maxsplit=1)[0][:300]
+    opening = sentences(prose[:300], at_every_stop=True)[0]
     if steps:
         return MemoryType.PROCEDURAL
     if _BINDING.search(opening) or _SHOUTED.search(prose) or _BINDING_OPENING.search(prose):

@@ -19,7 +19,8 @@ from kb.learn.extractors.replies import ExtractorError, excerpt
 from kb.learn.turn import Turn
 from kb.model.memory import Memory
 from kb.model.types import TypeSpec
-from kb.text.secrets import find_secrets
+from kb.text.roots import first_letters
+from kb.text.secrets import has_secret
 
 REQUEST_CHARACTERS = 8_000
 """About 2,000 tokens, so that a request fits the default context of local servers."""
@@ -28,7 +29,7 @@ _MAX_LEARNINGS = 20
 _MAX_CONTENT = 2_000
 _MIN_QUOTE = 12
 _ARMOURED = re.compile(r"-----BEGIN [A-Z0-9 ]{1,40}-----.*?(?:-----END [A-Z0-9 ]{1,40}-----|\Z)", re.DOTALL)
-_TELLING_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]{{3,}}")
+_TELLING_ROOT = re.compile(rf"[{UNSPACED}]|...")
 _ANSWER = re.compile(r'\{\s*"learnings"\s*:|\A\s*(?:```\w*\s*)?(?=\[)')
 _PROMPT = """\
 Below is part of a conversation about {domain}.
@@ -153,7 +154,7 @@ class ModelExtractor:
             or not content.replace("\n", "").isprintable()
             or content.endswith("?")
             or not _is_about(content, quote)
-            or find_secrets(f"{content}\n{quote}")
+            or has_secret(f"{content}\n{quote}")
         ):
             return None
         return Candidate(Memory(content=content, type=type, session_id=source.conversation), quote)
@@ -162,9 +163,9 @@ class ModelExtractor:
 def _passages(turn: Turn) -> Iterator[Turn]:
     """A turn in pieces that fit a request, without code blocks or any paragraph that holds a secret."""
     text = _ARMOURED.sub("", "\n".join(prose_lines(turn.text)))
-    if find_secrets(text):
-        text = "\n\n".join(paragraph for paragraph in re.split(r"\n\s*\n", text) if not find_secrets(paragraph))
-        if find_secrets(text):
+    if has_secret(text):
+        text = "\n\n".join(paragraph for paragraph in re.split(r"\n\s*\n", text) if not has_secret(paragraph))
+        if has_secret(text):
             return
     start = 0
     while start < len(text):
@@ -211,6 +212,6 @@ def _comparable(text: str) -> str:
 def _is_about(content: str, quote: str) -> bool:
     """A true quotation must not vouch for an unrelated claim."""
     ours, theirs = (
-        {word[:5] for word in _TELLING_WORD.findall(text.casefold())} - {"the", "and"} for text in (content, quote)
+        set(filter(_TELLING_ROOT.match, first_letters(text, 5))) - {"the", "and"} for text in (content, quote)
     )
     return len(ours & theirs) * 3 >= min(len(ours), len(theirs)) > 0

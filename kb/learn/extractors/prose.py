@@ -1,12 +1,12 @@
-"""Cuts a message into sentences and lists, leaving out code, output and whatever is quoted or pasted."""
+"""Cuts a message into paragraphs and lists, leaving out code, output and whatever is quoted or pasted."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from kb.text.fences import fence_after
+from kb.text.sentences import sentences
 
-MAX_SENTENCE = 500
 _WRAPPED_WIDTH = 60
 _ITEM = re.compile(r"\s{0,8}(?:[-*+•]|(\d{1,2}[.)]|[Ss]tep \d{1,2}[:.]))\s+(?:\[[ xX]\] )?")
 _NOT_PROSE = re.compile(
@@ -17,11 +17,6 @@ _NOT_PROSE = re.compile(
     r"|(?:def|class|import|from|const|let(?!'s)|var|return|raise|throw|assert|func|fn|print)\b.{0,80}[(={\"'])"
 )
 _CODE_ENDINGS = (";", "{", "}", '",', '")')
-_SENTENCE_END = re.compile(
-    r"""`[^`]{1,200}`|["“][^"“”]{1,300}[^"“”.!?]["”]|[.!?](?<![.!?]{2})[.!?]*+["”')*_]{0,3}\s+|[。！？]"""
-)
-_ABBREVIATION = re.compile(r"\b(?:e\.g|i\.e|vs|cf|approx|incl|Mr|Mrs|Ms|Dr|St|Prof|Lt|Sgt|Capt)$")
-_STEP_NUMBER = re.compile(r" \d\. ")
 _FENCED_COMMAND = re.compile(r":?\n\n? {2,8}```\w{0,12}\n {2,8}([^\n`]{1,200})\n {2,8}```")
 _DANGLING = re.compile(r"(?:,|\b(?:an?|the|to|of|in|on|for|with|and|or|over|because|than|from|use|is|are|be|not))$")
 _LONGEST_LEAD_IN = 120
@@ -40,7 +35,6 @@ _LEAD_IN = re.compile(
     re.IGNORECASE,
 )
 _COLON = re.compile(r":\**(?:\s+|$)")
-_EARLIER_SENTENCES = re.compile(r".*[.!?]\s+")
 
 
 class Paragraph(NamedTuple):
@@ -94,20 +88,6 @@ def _continues(before: str, line: str) -> bool:
     return (len(before) >= _WRAPPED_WIDTH and not line[0].isupper()) or bool(_DANGLING.search(before[-12:]))
 
 
-def sentences(paragraph: str) -> list[str]:
-    found, start = [], 0
-    for mark in _SENTENCE_END.finditer(paragraph):
-        last_word = paragraph[max(0, mark.start() - 8) : mark.start()]
-        is_step = (
-            _STEP_NUMBER.search(paragraph, mark.start() - 2, mark.end() + 3)
-            and ": 1." in paragraph[start : start + MAX_SENTENCE]
-        )
-        if mark[0][0] not in '`"“' and not is_step and not _ABBREVIATION.search(last_word):
-            found.append(paragraph[start : mark.end()].strip())
-            start = mark.end()
-    return [*found, paragraph[start:]] if start < len(paragraph) else found
-
-
 def without_pasted(text: str) -> str:
     """What is pasted under a line that introduces it is someone else's, or a draft, and no instruction.
 
@@ -132,7 +112,6 @@ def without_pasted(text: str) -> str:
 def _lead_in_end(line: str) -> int | None:
     for colon in _COLON.finditer(line):
         before = line[max(0, colon.start() - _LONGEST_LEAD_IN) : colon.start()]
-        earlier = _EARLIER_SENTENCES.match(before)
-        if _LEAD_IN.search(before[earlier.end() if earlier else 0 :].strip("* ")):
+        if any(_LEAD_IN.search(last.strip("* ")) for last in sentences(before)[-1:]):
             return colon.end()
     return None

@@ -1,7 +1,7 @@
 """What a language model may answer, and how a useless answer is reported."""
 
 from kb.errors import KbError
-from kb.text.secrets import find_secrets
+from kb.text.secrets import has_secret
 
 MAX_REPLY_BYTES = 1_000_000
 
@@ -16,4 +16,4 @@ class ExtractorError(KbError):
 def excerpt(text: str) -> str:
     """The start of a reply, safe to show."""
     start = " ".join(text[:2000].split())
-    return "text that appears to hold a secret" if find_secrets(start) else ascii(start[:160])
+    return "text that appears to hold a secret" if has_secret(start) else ascii(start[:160])

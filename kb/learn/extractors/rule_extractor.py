@@ -13,7 +13,7 @@ from kb.learn.extractors import procedures
 from kb.learn.extractors.candidate import Candidate, conversations
 from kb.learn.extractors.general_types import RULES, general_type
 from kb.learn.extractors.phrasing import REASON
-from kb.learn.extractors.prose import MAX_SENTENCE, Paragraph, paragraphs, sentences, without_pasted
+from kb.learn.extractors.prose import Paragraph, paragraphs, without_pasted
 from kb.learn.extractors.remarks import (
     PASSING,
     Statement,
@@ -27,7 +27,8 @@ from kb.learn.extractors.story import StoryRules, is_style_order
 from kb.learn.turn import Turn
 from kb.model.memory import Memory
 from kb.model.types import MemoryType
-from kb.text.secrets import find_secrets
+from kb.text.secrets import has_secret
+from kb.text.sentences import sentences
 
 _TRIGGERS = re2.Set.SearchSet()
 for _, _trigger in RULES:
@@ -48,6 +49,7 @@ _REFERS_BACK = re.compile(r"\b(?:it|this|them)\b")
 _BAN = re.compile(
     r"❌|\b(?:never|don['’]?ts?|not|avoid|bad|wrong|forbidden|prohibited|rejected|anti-?patterns?)\b", re.I
 )
+_MAX_SENTENCE = 500
 _MAX_PROCEDURE = 4000
 _MIN_WORDS = 3
 
@@ -74,7 +76,7 @@ class RuleExtractor:
                 if (key := content.casefold().rstrip(".!")) in seen:
                     continue
                 seen.add(key)
-                if find_secrets(quotation) or find_secrets(content):
+                if has_secret(quotation, content):
                     withheld += 1
                 else:
                     yield Candidate(Memory(content=content, type=type, session_id=turn.conversation), quotation)
@@ -99,7 +101,7 @@ class _Reader:
             if turn.role == "user":
                 for earlier, find in held:
                     is_adjacent = earlier.text.rstrip().endswith(find[2][-20:])
-                    if not takes_back(turn.text[:MAX_SENTENCE], find[2], is_adjacent):
+                    if not takes_back(turn.text[:_MAX_SENTENCE], find[2], is_adjacent):
                         yield earlier, find
                 held = [(turn, find) for find in self._read_message(turn.text)]
         yield from held
@@ -127,7 +129,7 @@ class _Reader:
                 continue
             before, joined = "", ""
             for at, sentence in enumerate(said):
-                is_new = len(sentence) <= MAX_SENTENCE and sentence not in joined
+                is_new = len(sentence) <= _MAX_SENTENCE and sentence not in joined
                 found = self._classify(sentence, in_task, in_dialogue) if is_new else None
                 if found:
                     after = said[at + 1 : at + 4] or _afterthought(parts, index + 1)
@@ -174,7 +176,7 @@ def _afterthought(parts: list[Paragraph], index: int) -> list[str]:
     """The first sentence of the paragraph at `index`, if it can only be about the sentence before it."""
     if index == len(parts) or parts[index].is_heading:
         return []
-    first = sentences(parts[index].text[:MAX_SENTENCE])[:1]
+    first = sentences(parts[index].text[:_MAX_SENTENCE])[:1]
     return first if first and (is_exception(first[0]) or takes_back(first[0], parts[index - 1].text)) else []
 
 
@@ -203,12 +205,12 @@ def _goes_on(type: str, statement: Statement, following: str) -> bool:
 
 
 def _is_plain_statement(sentence: str) -> bool:
-    return 0 < len(sentence) <= MAX_SENTENCE and readings(sentence)[0].is_asserted
+    return 0 < len(sentence) <= _MAX_SENTENCE and readings(sentence)[0].is_asserted
 
 
 def _listed_procedure(opening: str, part: Paragraph, parts: list[Paragraph], index: int) -> tuple[str, str, int] | None:
     """The content, the quotation and the number of steps, if the list after `parts[index]` is a procedure."""
-    if part.is_item or index + 1 == len(parts) or not parts[index + 1].is_item or len(opening) > MAX_SENTENCE:
+    if part.is_item or index + 1 == len(parts) or not parts[index + 1].is_item or len(opening) > _MAX_SENTENCE:
         return None
     items = list(takewhile(lambda item: item.is_item, (parts[at] for at in range(index + 1, len(parts)))))
     title, steps = readings(opening)[-1], [item.text for item in items]

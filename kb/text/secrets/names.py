@@ -58,7 +58,7 @@ _RECOVERY = r"(?:seed|recovery) (?:phrase|words)|mnemonic|(?:recovery|backup) co
 _VAGUE = {"pass", "clave", "parola", "auth", "sig", "session"}
 _NOUNS = rf"(?i:{PASSWORD_WORDS}|{_RECOVERY}|{_SHORT_PASSWORD}|{_KEY}|{_PIN})"
 SIGN = rf"{_NOUNS}(?:[^a-zа-я]|$|s\W?:)"
-_NOUN = re2.compile(_NOUNS)
+NOUN = re2.compile(_NOUNS)
 _MORE_OF_THE_WORD = re.compile(r"(?!s\W?:)[a-zа-я]")
 _BLOB = re.compile(r"(?=(?:\D*\d){2}|(?:.*?[A-Z]{2}){3})[A-Za-z0-9+]{32}")
 _SUFFIX = re.compile(r"s|(?:[_-][A-Za-z0-9]{1,20}|[A-Z][a-z]{1,20}){0,3}\d{0,2}")
@@ -81,7 +81,7 @@ _ATTRIBUTE = (
 
 
 def names(text: str) -> Iterator[Name]:
-    for noun in _NOUN.finditer(text):
+    for noun in NOUN.finditer(text):
         start, end = noun.span()
         if _MORE_OF_THE_WORD.match(text, end):
             continue
