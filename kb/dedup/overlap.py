@@ -43,17 +43,17 @@ def roots(text: str) -> set[str]:
 
 def may_relate(one: str, other: str) -> bool:
     """A cheap test that a duplicate or a conflict passes: two sentences, one from each, have most words in common."""
-    sides = [sentences(text[:LONGEST_COMPARED]) for text in (one, other)]
-    if any(map(kept_roots, set(sides[0]).intersection(sides[1]))):
-        return True
-    first, second = (list(filter(None, map(kept_roots, side))) for side in sides)
+    first, second = _by_sentence(one[:LONGEST_COMPARED]), _by_sentence(other[:LONGEST_COMPARED])
     if len(first) * len(second) > _MOST_PAIRINGS or min(sum(map(len, first)), sum(map(len, second))) < _FEW_ROOTS:
         return True
     return any(5 * len(a & b) >= 3 * min(len(a), len(b)) for a, b in product(first, second))
 
 
-kept_roots = memo(roots, lambda text: 500 + 20 * len(text), 3)
-"""For texts that come up again and again. The sets are shared."""
+def _roots_by_sentence(text: str) -> list[set[str]]:
+    return list(filter(None, map(roots, sentences(text))))
+
+
+_by_sentence = memo(_roots_by_sentence, lambda text: 500 + 20 * len(text), 3)
 
 
 class OverlapIndex(Generic[Key]):

@@ -1,13 +1,14 @@
 """Spotting, among the memories of one context, those that repeat or contradict each other."""
 
 from collections.abc import Callable
+from functools import cache
 from threading import Lock
 from typing import TYPE_CHECKING
 
 from cachetools import LRUCache, cached
 
 from kb.dedup.compare import LONGEST_COMPARED, NOMINATING_COSINE, Relation, compare, verbatim
-from kb.dedup.overlap import BRIEF, is_near_copy, kept_roots, may_relate, share
+from kb.dedup.overlap import BRIEF, is_near_copy, may_relate, roots, share
 from kb.dedup.subjects import subjects_differ
 from kb.model.memory import Memory
 from kb.store.entry import Entry
@@ -27,6 +28,7 @@ class Likeness:
         """Each memory that was turned away, and the id of the one that it repeats."""
         self._load = load
         self._memories: dict[Entry, Memory] = {}
+        self._roots = cache(roots)
         self._close: dict[Entry, list[Entry]] | None = None
         self._relations: dict[Entry, list[tuple[Memory, Relation]]] = {}
         if engine and engine.index.models and not engine.index.waiting and len(entries) <= _MOST_VECTORS:
@@ -61,7 +63,7 @@ class Likeness:
     def _may_conflict(self, one: Memory, other: Memory) -> bool:
         if min(len(one.content), len(other.content)) > BRIEF:
             return False
-        first, second = kept_roots(one.content[:BRIEF]), kept_roots(other.content[:BRIEF])
+        first, second = self._roots(one.content[:BRIEF]), self._roots(other.content[:BRIEF])
         return 3 * len(first & second) >= max(min(len(first), len(second)), 1) and may_relate(
             one.content, other.content
         )
@@ -70,18 +72,17 @@ class Likeness:
         if entry not in self._relations:
             memory = self.memory(entry)
             if self._close is None:
-                nominated = [other for other in packed if share(*_both_roots(memory, other)) >= _SHARED_WORDS]
+                nominated = [other for other in packed if share(*self._both_roots(memory, other)) >= _SHARED_WORDS]
             else:
                 near = {other.version for other in self._close.get(entry, ())}
                 nominated = [other for other in packed if other.version in near or other.content == memory.content]
             if len(memory.content) > BRIEF:
-                nominated = [other for other in nominated if is_near_copy(*_both_roots(memory, other))]
+                nominated = [other for other in nominated if is_near_copy(*self._both_roots(memory, other))]
             self._relations[entry] = [(other, _relation(other, memory)) for other in nominated]
         return self._relations[entry]
 
-
-def _both_roots(one: Memory, other: Memory) -> tuple[set[str], set[str]]:
-    return kept_roots(one.content[:LONGEST_COMPARED]), kept_roots(other.content[:LONGEST_COMPARED])
+    def _both_roots(self, one: Memory, other: Memory) -> tuple[set[str], set[str]]:
+        return self._roots(one.content[:LONGEST_COMPARED]), self._roots(other.content[:LONGEST_COMPARED])
 
 
 # A type and a title may come from the file's path, so its hash alone will not do.
