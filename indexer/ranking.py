@@ -29,7 +29,11 @@ WEIGHTS = {
     "fast": {"static_similarity": 0.25, "keywords": 0.4, "token_match": 1.0, "length": 0.03},
     "keywords": {"keywords": 1.0},
 }
-"""Scores are on an absolute scale, so they can say that nothing fits."""
+"""Scores are on an absolute scale, so they can say that nothing fits.
+
+`length` offsets the cosine's liking for short texts, and `crowding`, closeness to all others, marks generic text. The
+weights were fitted on CoNaLa and LoCoMo with the default encoder.
+"""
 
 
 @dataclass(slots=True)

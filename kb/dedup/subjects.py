@@ -17,7 +17,8 @@ _LEAVES_SUBJECT_TO_TITLE = re.compile(
 def subjects_differ(one: Memory, other: Memory) -> bool:
     """Whether joining them would lose a name or a heading, or put a text under one that was not its own."""
     first, second = _title_words(one), _title_words(other)
-    return first != second and not {*first, *second} <= set(words(one.content)) & set(words(other.content))
+    shared = _singular(words(one.content)) & _singular(words(other.content)) if first != second else set()
+    return first != second and not _singular([*first, *second]) <= shared
 
 
 def describe_separate_subjects(one: Memory, other: Memory) -> bool:
@@ -33,3 +34,7 @@ def _title_words(memory: Memory) -> list[str]:
 
 def _is_about_its_title(memory: Memory) -> bool:
     return memory.type in _PORTRAITS or bool(_LEAVES_SUBJECT_TO_TITLE.match(memory.content))
+
+
+def _singular(found: list[str]) -> set[str]:
+    return {word.removesuffix("s") for word in found}

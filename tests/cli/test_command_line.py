@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from conftest import KB, Project
 
+import kb
 from kb import KnowledgeBase
 from kb.cli.commands import COMMANDS
 
@@ -151,6 +152,6 @@ def test_settings_add_types_and_explain_their_mistakes(project):
         assert cause in project.kb("list", status=1).stderr
 
 
-def test_no_group_of_operations_hides_a_method_of_another():
-    names = [name for group in KnowledgeBase.__mro__[:-1] for name in vars(group) if not name.startswith("__")]
-    assert {name for name in names if names.count(name) > 1} == {"_on_change"}  # Which calls its parent.
+def test_the_public_class_is_flat_and_each_public_name_resolves():
+    assert KnowledgeBase.__mro__ == (KnowledgeBase, object)
+    assert [getattr(kb, name).__name__ for name in kb.__all__] == kb.__all__

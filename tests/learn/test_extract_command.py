@@ -12,7 +12,7 @@ from conftest import KB
 from kb.config.personal import settings_file
 from kb.errors import InvalidInputError
 from kb.learn.conversations import MOST_LEARNINGS
-from kb.rpc.operations import call
+from kb.rpc.operations import call, operations_of
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "extraction.md").read_text(encoding="utf-8")
 RULE, CHOICE = "Never log e-mail addresses.", "We chose RQ over Celery because we already run Redis."
@@ -150,7 +150,11 @@ def test_the_daemon_keeps_the_store_and_the_caller_runs_the_model(project, monke
 def test_a_learning_carries_no_more_than_a_proposal_may(base):
     learning = dict.fromkeys(("quotation", "source", "source_tool", "session_id"), "x")
     with pytest.raises(InvalidInputError, match="pinned"):
-        call(base, "propose_learnings", {"learnings": [learning | {"content": RULE, "type": "fact", "pinned": True}]})
+        call(
+            operations_of(base),
+            "propose_learnings",
+            {"learnings": [learning | {"content": RULE, "type": "fact", "pinned": True}]},
+        )
 
 
 def test_the_manuals_research_domain(project, base, saved):
@@ -178,12 +182,12 @@ def test_the_manuals_sentences(project, base, saved, domain, rows):
 def test_a_projects_memories_settle_a_conversation_that_says_little(project, base, saved):
     assert base.domain() == "code"
     project.write("characters/wren.md", "Wren is a locksmith.")
-    [found] = call(base, "extract", {"file": str(saved("Witches cannot cross running water."))})
+    [found] = call(operations_of(base), "extract", {"file": str(saved("Witches cannot cross running water."))})
     assert (found["type"], base.domain()) == ("world_rule", "writing")
 
 
 def test_reading_stops_with_a_warning_at_the_limit(base, saved, monkeypatch, caplog):
-    assert f"| {MOST_LEARNINGS:,} learnings" in MANUAL
+    assert f"after {MOST_LEARNINGS:,} learnings" in MANUAL
     monkeypatch.setattr("kb.learn.conversations.MOST_LEARNINGS", 1)
     assert len(base.extract(saved(CHAT))) == 1
     assert "split the file" in caplog.text
