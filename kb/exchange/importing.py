@@ -109,7 +109,7 @@ def import_(
         earlier = EarlierImports(
             {REPO: workspace.home} if scope == REPO else workspace.namespaces, reading, workspace.home.state_folder
         )
-        is_backup = "jsonl" in reading.files  # Whose purpose is to bring things back.
+        is_backup = "jsonl" in reading.files  # kb's own export, whose purpose is to bring things back.
         steps = _plan_import(workspace, reading.memories, earlier, allow_secret, forgotten or is_backup)
         _relink(workspace, steps, keep_unknown=is_backup)
         for name, change in changes.items():

@@ -1,10 +1,6 @@
 """Claude Code."""
 
-from kb.hosts.host import Hook, Host, as_table
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from kb.hosts.host import Json, Records, Say, Turns
+from kb.hosts.host import Hook, Host, Json, Records, Say, Turns, as_table
 
 
 class Claude(Host):
@@ -60,12 +56,12 @@ class Claude(Host):
     def is_among_rules(self, path: str) -> bool:
         return super().is_among_rules(path) and f"/{self.rule_folder}/" in f"/{path}"
 
-    def wrote(self, record: "Json") -> bool:
+    def wrote(self, record: Json) -> bool:
         if record.get("type") in ("user", "assistant"):
             return isinstance(record.get("message"), dict)
         return "type" in record and not record.keys().isdisjoint(("sessionId", "parentUuid", "leafUuid", "snapshot"))
 
-    def turns(self, records: "Records", say: "Say") -> "Turns":
+    def turns(self, records: Records, say: Say) -> Turns:
         for record in records:
             speaker, content = record.get("type"), as_table(record.get("message")).get("content")
             attached = as_table(record.get("attachment"))

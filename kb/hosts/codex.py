@@ -1,10 +1,6 @@
 """Codex."""
 
-from kb.hosts.host import Hook, Host, as_table
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from kb.hosts.host import Json, Records, Say, Turns
+from kb.hosts.host import Hook, Host, Json, Records, Say, Turns, as_table
 
 
 class Codex(Host):
@@ -33,11 +29,11 @@ class Codex(Host):
     own_messages = ("# AGENTS.md instructions", "<permissions instructions>")
     preambles = {"# Context from my IDE setup": "## My request for Codex:"}
 
-    def wrote(self, record: "Json") -> bool:
+    def wrote(self, record: Json) -> bool:
         kinds = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
         return record.get("type") in kinds and "payload" in record
 
-    def turns(self, records: "Records", say: "Say") -> "Turns":
+    def turns(self, records: Records, say: Say) -> Turns:
         conversation = None
         unpaired: dict[str, tuple[str, str]] = {}
         for record in records:

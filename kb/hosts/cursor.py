@@ -1,10 +1,6 @@
 """Cursor."""
 
-from kb.hosts.host import Hook, Host
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from kb.hosts.host import Json
+from kb.hosts.host import Hook, Host, Json
 
 
 class Cursor(Host):
@@ -37,8 +33,8 @@ class Cursor(Host):
 
     speaker_pattern = "cursor"
 
-    def context(self, event: str, text: str, for_user: str) -> "Json":
+    def context(self, event: str, text: str, for_user: str) -> Json:
         return {"additional_context": text} | ({"continue": True} if event == "beforeSubmitPrompt" else {})
 
-    def refusal(self, reason: str) -> "Json":
+    def refusal(self, reason: str) -> Json:
         return {"permission": "deny", "user_message": reason, "agent_message": reason}

@@ -1,12 +1,6 @@
 """Gemini CLI."""
 
-from kb.hosts.host import Hook, Host, as_table, as_tables, as_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from kb.hosts.host import Json, Records, Say, Turns
+from kb.hosts.host import Hook, Host, Json, Records, Say, Turns, as_table, as_tables, as_text
 
 
 class Gemini(Host):
@@ -41,17 +35,17 @@ class Gemini(Host):
     }
     own_messages = ("This is the Gemini CLI. We are setting up",)
 
-    def refusal(self, reason: str) -> "Json":
+    def refusal(self, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
 
-    def wrote(self, record: "Json") -> bool:
+    def wrote(self, record: Json) -> bool:
         is_message = record.get("type") in ("user", "gemini") and record.keys() >= {"id", "content"}
         return is_message or "projectHash" in record
 
-    def turns(self, records: "Records", say: "Say") -> "Turns":
+    def turns(self, records: Records, say: Say) -> Turns:
         """A later record can replace or take back earlier ones, so their text is held until the end."""
         conversation = None
-        messages: dict[str, list[Any]] = {}
+        messages: dict[str, Turns] = {}
         for record in records:
             conversation = record.get("sessionId", conversation)
             if (target := as_text(record.get("$rewindTo"))) in messages:

@@ -1,15 +1,15 @@
 """What kb has to know of a coding agent. Where agents have a custom in common, it is the default."""
 
 TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
-    from typing import Any
+if TYPE_CHECKING:  # Ruff does not look into the aliases' strings.
+    from collections.abc import Callable, Iterable  # noqa: F401
+    from typing import Any, TypeAlias  # noqa: F401
 
-    Json = dict[str, Any]
-    Records = Iterable[Json]
-    Turns = Iterator[Any]
-    Say = Callable[[Any, Any, Any], Turns]
-    """Given a speaker, a content and a conversation's id, it yields the turn, if anything was said."""
+Json: "TypeAlias" = "dict[str, Any]"
+Records: "TypeAlias" = "Iterable[Json]"
+Turns: "TypeAlias" = "Iterable[Any]"
+Say: "TypeAlias" = "Callable[[Any, Any, Any], Turns]"
+"""Given a speaker, a content and a conversation's id, it yields the turn, if anything was said."""
 
 
 class Hook:
@@ -40,10 +40,10 @@ class Host:
 
     # What `kb connect` writes.
     server_file: str
-    server_options: "Json" = {}
+    server_options: Json = {}
     hook_file: str
     hooks: tuple[Hook, ...] = ()
-    file_header: "Json" = {}
+    file_header: Json = {}
     """What the hook file needs besides hooks."""
     groups_handlers = True
     timeout_units_a_second = 1
@@ -82,19 +82,19 @@ class Host:
         """Whether it is a file of the kind that its rule folder holds."""
         return bool(self.rule_suffix) and path.lower().endswith(self.rule_suffix)
 
-    def context(self, event: str, text: str, for_user: str) -> "Json":
+    def context(self, event: str, text: str, for_user: str) -> Json:
         reply: Json = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
         return reply | ({"systemMessage": for_user} if for_user else {})
 
-    def refusal(self, reason: str) -> "Json":
+    def refusal(self, reason: str) -> Json:
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": self.before_tool, **decision}}
 
-    def wrote(self, record: "Json") -> bool:
+    def wrote(self, record: Json) -> bool:
         """Whether this is a record of its transcripts."""
         return False
 
-    def turns(self, records: "Records", say: "Say") -> "Turns":
+    def turns(self, records: Records, say: Say) -> Turns:
         raise NotImplementedError
 
 
@@ -105,12 +105,12 @@ class AnyAgent(Host):
     rule_files = ("agents.md", "agents.override.md")
 
 
-def as_table(value: object) -> "Json":
+def as_table(value: object) -> Json:
     """No transcript has a published schema, so any value may be of any type."""
     return value if isinstance(value, dict) else {}
 
 
-def as_tables(value: object) -> "list[Json]":
+def as_tables(value: object) -> list[Json]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 

@@ -9,14 +9,16 @@ from typing import Any
 
 import msgspec
 
+from kb.config.checkouts import main_folder
 from kb.errors import InvalidInputError, NotFoundError
-from kb.exchange.importers.placing import place
 from kb.exchange.importers.privacy import Privacy
 from kb.exchange.importers.reading import AGENT_FOLDERS, Alias, Destination, Found, Notice, Skipped, Source
 from kb.exchange.importers.registry import FORMATS
 from kb.hosts import reader_of
-from kb.model.locality import is_local_name
-from kb.model.memory import RELATIONS, Memory
+from kb.model.locality import EVERYWHERE, RECALLED_IN, is_local_name
+from kb.model.memory import RELATIONS, Memory, stable_id
+from kb.model.types import MemoryType
+from kb.store.namespace import GLOBAL, REPO
 from kb.text.encoding import decode
 
 _MARKDOWN = (".md", ".markdown", ".mdc")
@@ -62,12 +64,31 @@ class Reading:
         new_ids = {}
         for memory in memories:
             id, source = memory.id, by_name.get(memory.id) or by_name.get(memory.source_file or "", sources[0])
-            place(memory, source, format, projects[source.name])
+            _place_one(memory, source, format, projects[source.name])
             if memory.id != id:
                 new_ids[id], self.source_ids[memory.id] = memory.id, id
         for memory in memories if new_ids else ():
             for relation in RELATIONS:
                 setattr(memory, relation, [new_ids.get(id, id) for id in getattr(memory, relation)])
+
+
+def _place_one(memory: Memory, source: Source, format: str, project: str | None) -> None:
+    """Give it its scope, and an id that is the same wherever it should be. Only a personal source has a `project`."""
+    scope = source.into.scope
+    is_for_all = memory.type == MemoryType.USER or memory.namespace_id == GLOBAL
+    memory.namespace_id = scope or (GLOBAL if project or is_for_all else REPO)
+    if memory.namespace_id == REPO:
+        memory.metadata.pop(RECALLED_IN, None)
+        if FORMATS[format].is_markdown and not source.in_project:  # Each teammate has the file in another place.
+            memory.id = stable_id("text", source.name, memory.context or "", memory.content, *memory.paths)
+        return
+    is_own_rule = format == "rules" and source.in_project
+    if not is_for_all and (project or is_own_rule):
+        memory.metadata[RECALLED_IN] = EVERYWHERE if scope or not project else project
+    if FORMATS[format].is_markdown and source.in_project:  # Other projects have files of the same name.
+        memory.id = stable_id(memory.id, main_folder(source.into.root))
+    elif project and not is_for_all and format != "auto-memory" and project != EVERYWHERE:
+        memory.id = stable_id(memory.id, project)
 
 
 def read(path: Path, into: Destination, format: str | None = None) -> Reading:

@@ -19,7 +19,7 @@ _TEXT_BLOCKS = (None, "text", "Text", "input_text", "output_text")
 class Format(NamedTuple):
     name: str
     recognises: Callable[[Record], bool]
-    turns: Callable[[Iterable[Record]], Iterator[Turn]]
+    turns: Callable[[Iterable[Record]], Iterable[Turn]]
 
 
 def _text(content: Any) -> str:

@@ -98,7 +98,7 @@ class Transcript:
             record = value if isinstance(value, dict) else {}
             if known := next((known for known in FORMATS if known.recognises(record)), None):
                 self.format = known.name
-                return known.turns(chain([record], self._records(values)))
+                return iter(known.turns(chain([record], self._records(values))))
             keys = keys or list(record)[:6]
         if keys is None and self.broken_lines:
             raise self._refusal("no line is valid JSON")
