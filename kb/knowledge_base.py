@@ -175,9 +175,15 @@ class KnowledgeBase:
         record: bool = True,
         explain: bool = False,
         as_of: str | None = None,
+        written: str = "",
+        command: str = "",
+        error: str = "",
+        agent: str | None = None,
     ) -> Context:
-        """The memories that matter for a task or some files, packed for an agent. With neither, the opening brief.
+        """The memories that matter for a task or an action, packed for an agent. With neither, the opening brief.
 
+        An action is some `paths`, the text being `written`, a shell `command`, or the `error` that one failed with.
+        What the named `agent` loads by itself is left out.
         What a `conversation` already has is left out. Each memory given counts as a use, unless `record` is off.
         """
         return recall.context.context(
@@ -191,6 +197,10 @@ class KnowledgeBase:
             record=record,
             explain=explain,
             as_of=as_of,
+            written=written,
+            command=command,
+            error=error,
+            agent=agent,
         )
 
     @operation

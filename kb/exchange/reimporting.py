@@ -11,11 +11,11 @@ from typing import Any
 
 import msgspec
 
-from kb.exchange.importers.outline import without_structure
 from kb.exchange.importers.recognise import Reading
 from kb.model.locality import EVERYWHERE, RECALLED_IN, UNTOLD, source_name, stated_project
 from kb.model.memory import Memory
 from kb.model.titles import HEADINGS_KEY, is_heading_path, words
+from kb.sources.cutting.outline import without_structure
 from kb.store.atomic import write_atomically
 from kb.store.entry import Entry
 from kb.store.git.log import line_of

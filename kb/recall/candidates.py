@@ -1,29 +1,18 @@
 """Which memories an agent might be given: for a task, for some files, or at the start of a conversation."""
 
 import heapq
-import os
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from kb.config.checkouts import checkout_of, name_in, places
 from kb.model.types import RULE_TYPES
-from kb.recall import gate
 from kb.recall.search import priors_of
-from kb.recall.task import BOOST_FACTORS, Task
 from kb.store.entry import Entry
-from kb.text.globs import applies_to
 from kb.workspace import Workspace
 from kb.workspace.filters import Filter
 
 if TYPE_CHECKING:
     from indexer.ranking import Match
 
-_SEARCH_DEPTH = 30
-_VERIFIED_WHILE_REFINING = 12
-_RULES_BY_SIMILARITY = 5
-_LINKING_HITS = 3
-_LINK_SHARE = 0.7
 _BRIEF_EXTRAS = 15
 _BRIEF_POOL = 500
 _STORY_ORDER = ("character", "voice", "plot_thread")
@@ -87,65 +76,3 @@ def _promising(workspace: Workspace, entries: list[Entry]) -> list[Entry]:
     for group in by_type.values():
         pool.update(heapq.nlargest(_BRIEF_POOL, group, key=_apparent_time))
     return list(pool)
-
-
-def for_files(workspace: Workspace, files: Sequence[str], accept: Filter) -> list[Candidate]:
-    paths = [path for file in files for path in _in_project(workspace, file)]
-    found = []
-    for namespace in workspace.namespaces.values() if paths else ():
-        for entry in filter(accept, list(namespace.catalog.with_paths)):
-            if path := next((path for path in paths if applies_to(entry.paths, path)), None):
-                found.append(Candidate(entry, f"its paths match {path}", priors_of(workspace, entry)))
-    return found
-
-
-def _in_project(workspace: Workspace, file: str) -> list[str]:
-    """The file's path from the top of its own checkout: none if it lies outside, and two if it is a link."""
-    top = str(workspace.home.top)
-    found = places(os.path.join(top, file.replace("\0", "").encode(errors="replace").decode()))
-    return [name_in(own, place) for place in found if (own := checkout_of(place, top))]
-
-
-def for_task(workspace: Workspace, task: Task, accept: Filter, near_misses: bool) -> list[Candidate]:
-    index = workspace.engine().ready()
-    rules = [entry for ns in workspace.namespaces.values() for entry in list(ns.catalog.rules) if accept(entry)]
-    factors = BOOST_FACTORS.get(task.intent, {})
-    found: dict[Entry, Candidate] = {}
-    for query in task.queries:
-        matches = index.search(query, _SEARCH_DEPTH, accept, favoured=rules)
-        if not (index.models and index.models.encoder.reads(query)):
-            similarities: Sequence[float | None] = [None] * len(matches)
-        elif index.waiting:
-            # Static vectors cannot tell a weak match from none, so the encoder looks at the best few now.
-            best_rules = [match for match in matches if match.key.type in RULE_TYPES][:_RULES_BY_SIMILARITY]
-            matches = list({id(m): m for m in [*matches[:_VERIFIED_WHILE_REFINING], *best_rules]}.values())
-            similarities = index.similarities(query, matches)
-        else:
-            similarities = [match.signal("similarity") for match in matches]
-        evidence = [
-            gate.Evidence(match.score, similarity, match.signal("keywords"), match.key.type in RULE_TYPES)
-            for match, similarity in zip(matches, similarities, strict=True)
-        ]
-        taken = {True: 0, False: 0}
-        for match, seen, objection in zip(matches, evidence, gate.objections(evidence, index.passages), strict=True):
-            taken[seen.is_rule] += not objection
-            if not objection and taken[seen.is_rule] > (_RULES_BY_SIMILARITY if seen.is_rule else _SEARCH_DEPTH):
-                objection = "enough others match better"
-            earlier = found.get(match.key)
-            if (objection and (earlier or not near_misses)) or (earlier and earlier.eligible):
-                continue
-            added = priors_of(workspace, match.key, factors.get(match.key.type, 1))
-            found[match.key] = Candidate(match.key, objection or "it matches the task", added, match, not objection)
-    _lift_related(workspace, found, accept)
-    return list(found.values())
-
-
-def _lift_related(workspace: Workspace, found: dict[Entry, Candidate], accept: Filter) -> None:
-    eligible = [candidate for candidate in found.values() if candidate.eligible and candidate.match]
-    for source in best_first(eligible)[:_LINKING_HITS] if any(c.entry.related for c in eligible) else ():
-        catalog = workspace.namespaces[source.entry.namespace].catalog
-        for entry in (entry for name in source.entry.related[:10] for entry in catalog.named(name)):
-            opposed = entry.id in source.entry.contradicts or source.entry.id in entry.contradicts
-            if accept(entry) and not opposed and not (entry in found and found[entry].eligible):
-                lift = {"link": _LINK_SHARE * source.match.score} if source.match else {}
-                found[entry] = Candidate(entry, f"{source.entry.id} links to it", lift | priors_of(workspace, entry))

@@ -13,12 +13,15 @@ from kb.model.types import RULE_TYPES
 from kb.notices import notify
 from kb.recall import block
 from kb.recall.block import Item
-from kb.recall.candidates import Candidate, best_first, for_brief, for_files, for_task
+from kb.recall.by_task import for_task
+from kb.recall.candidates import Candidate, best_first, for_brief
 from kb.recall.file_references import missing_files
 from kb.recall.packing import Packer, allowance
 from kb.recall.repeats import Likeness
 from kb.recall.search import clean_query, passage_of
+from kb.recall.situation import LONGEST_ACTION, Situation, agent_named, in_project, look_back, take_note
 from kb.recall.task import BUDGETS, Task, read_task
+from kb.recall.triggers import for_action
 from kb.store.catalog import folded, link_name
 from kb.store.entry import Entry
 from kb.store.namespace import REPO
@@ -59,6 +62,10 @@ def context(
     record: bool = True,
     explain: bool = False,
     as_of: str | None = None,
+    written: str = "",
+    command: str = "",
+    error: str = "",
+    agent: str | None = None,
 ) -> Context:
     read = Task((), "none", "moderate") if task is None else read_task(clean_query(task))
     if read.queries and not as_of:
@@ -67,17 +74,29 @@ def context(
     if as_of:
         workspace, conversation, record = workspace.as_of(as_of), None, False
     files = [*as_list(paths), *read.files]
+    situation = Situation(
+        read,
+        task is None and not (files or written or command or error),
+        in_project(workspace, files),
+        written[:LONGEST_ACTION],
+        command[:LONGEST_ACTION],
+        error[-LONGEST_ACTION:],
+        agent_named(agent),
+        *look_back(workspace, conversation, read),
+    )
+    if conversation and not explain:
+        take_note(workspace, conversation, situation)
     default = BRIEF_BUDGET if task is None or (files and not read.queries) else BUDGETS[read.complexity]
     allowed = allowance(default, budget, window)
     accept = workspace.select(scope=scope, without=workspace.muted())
     earlier = _already_given(workspace, conversation) if conversation else set()
 
-    if task is None and not files:
+    if situation.is_opening:
         groups, eligible = for_brief(workspace, accept)
         candidates = [candidate for group in groups for candidate in group]
     else:
-        candidates = for_task(workspace, read, accept, explain) if read.queries and allowed.budget else []
-        candidates = _joined(candidates, for_files(workspace, files, accept))
+        candidates = for_task(workspace, situation, accept, explain) if read.queries and allowed.budget else []
+        candidates = _joined(candidates, for_action(workspace, situation, accept))
         groups = [_rules_first(candidates)]
         eligible = len(groups[0])
     had = {c.entry for group in groups for c in group if earlier and workspace.reference(c.entry) in earlier}

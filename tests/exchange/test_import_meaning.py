@@ -7,8 +7,8 @@ from conftest import Project
 from test_import_privacy import brief, bring, put
 
 from kb import KnowledgeBase
-from kb.exchange.importers.splitting import split_rules
 from kb.model.memory import stable_id
+from kb.sources.cutting.splitting import split_rules
 from kb.store.format.properties import with_yaml_header
 
 FIRST, SECOND = "Empty the orders table by hand.", "Rewrite a published tag."

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kb.exchange.importers.glob_lists import split_globs
-from kb.exchange.importers.splitting import split_rules
+from kb.sources.cutting.glob_lists import split_globs
+from kb.sources.cutting.splitting import split_rules
 
 TOKEN = "ghp_" + "q7Lm2Xv9Rt4Kp8Zc3Nw6Hd1Bf5Js0YaGe2Ui"
 GUIDE = """\

@@ -5,10 +5,10 @@ from typing import Any
 
 from kb.exchange.importers.reading import Found, Source
 from kb.exchange.importers.rule_files import rules_in
-from kb.exchange.importers.wording import type_of
 from kb.hosts.claude import Claude
 from kb.model.memory import Memory
 from kb.model.types import MemoryType
+from kb.sources.cutting.wording import type_of
 
 _KINDS = ("user", "feedback", "project", "reference")
 _INDEX_LINE = re.compile(r"\s*[-*] +\[[^\]]*\]\(([^()]+\.md)\)")

@@ -4,13 +4,13 @@ import re
 from pathlib import PurePosixPath
 from typing import Any
 
-from kb.exchange.importers.glob_lists import split_globs, within
 from kb.exchange.importers.reading import AGENT_FOLDERS, NO_TIMES, Alias, Found, Notice, Source
-from kb.exchange.importers.splitting import split_rules
-from kb.exchange.importers.wording import type_of
 from kb.hosts import HOSTS, reader_of
 from kb.model.memory import Memory, stable_id
 from kb.model.titles import HEADINGS_KEY
+from kb.sources.cutting.glob_lists import split_globs, within
+from kb.sources.cutting.splitting import split_rules
+from kb.sources.cutting.wording import type_of
 from kb.store.format.yaml_header import split_file
 from kb.text.own_marks import is_generated, managed_lines
 

@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -20,8 +20,14 @@ _SCHEMA = """
     CREATE TABLE IF NOT EXISTS deliveries (
         conversation TEXT, id TEXT, time REAL, present INT NOT NULL, PRIMARY KEY (conversation, id)
     ) WITHOUT ROWID;
+    CREATE TABLE IF NOT EXISTS seen (
+        conversation TEXT, kind TEXT, text TEXT, time REAL, PRIMARY KEY (conversation, kind, text)
+    ) WITHOUT ROWID;
+    CREATE INDEX IF NOT EXISTS seen_by_time ON seen (time);
 """
 _CONVERSATION_SECONDS = 30 * 86_400
+_SEEN_SECONDS = 86_400
+_MOST_SEEN = 100
 _PRUNE_SECONDS = 86_400
 
 
@@ -92,6 +98,21 @@ class Usage:
         with self._connection() as database:
             query = "SELECT id FROM deliveries WHERE conversation = ? AND present"
             return {id for (id,) in database.execute(query, (conversation,))}
+
+    def note(self, conversation: str, seen: Iterable[tuple[str, str]]) -> None:
+        """Keep, for a day, texts of several kinds by which a later request of the conversation is understood."""
+        now = time.time()
+        with self._connection() as database:
+            database.execute("DELETE FROM seen WHERE time < ?", (now - _SEEN_SECONDS,))
+            database.executemany("REPLACE INTO seen VALUES (?, ?, ?, ?)", [(conversation, *row, now) for row in seen])
+
+    def seen_in(self, conversation: str) -> list[tuple[str, str]]:
+        """The newest first."""
+        if not self._path.exists():
+            return []
+        with self._connection() as database:
+            query = "SELECT kind, text FROM seen WHERE conversation = ? ORDER BY time DESC LIMIT ?"
+            return database.execute(query, (conversation, _MOST_SEEN)).fetchall()
 
     def compacted(self, conversation: str) -> None:
         """The agent has lost what it was given. Giving it again is not another use."""

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from statistics import median
 
-from kb.exchange.importers import wording
-from kb.exchange.importers.labelled_lines import Labels
-from kb.exchange.importers.outline import (
+from kb.sources.cutting import wording
+from kb.sources.cutting.labelled_lines import Labels
+from kb.sources.cutting.outline import (
     CLOSING,
     MARKER,
     MAX_HEADING,

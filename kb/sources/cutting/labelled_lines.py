@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from kb.exchange.importers import wording
-from kb.exchange.importers.outline import (
+from kb.sources.cutting import wording
+from kb.sources.cutting.outline import (
     MAX_HEADING,
     MAX_LABEL_WORDS,
     ends_in_colon,

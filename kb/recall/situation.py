@@ -1,0 +1,73 @@
+"""What an agent is doing at the moment that it asks for context, and what it did before."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from kb.config.checkouts import checkout_of, name_in, places
+from kb.errors import InvalidInputError, KbError
+from kb.hosts import HOSTS
+from kb.hosts.host import Host
+from kb.recall.task import Task
+from kb.workspace import Workspace
+
+LONGEST_ACTION = 20_000
+"""Of written text, a command or an error, only this many characters are read."""
+_PROMPT, _FILE = "prompt", "file"
+
+
+@dataclass(frozen=True)
+class Situation:
+    task: Task
+    is_opening: bool = False
+    """The conversation starts, and nothing has been asked or done."""
+    files: tuple[str, ...] = ()
+    """Those being read, edited or named, from the top of the project."""
+    written: str = ""
+    command: str = ""
+    error: str = ""
+    """What the command, or another tool, failed with."""
+    agent: Host | None = None
+    earlier_prompts: tuple[str, ...] = ()
+    """The newest first, and without small talk."""
+    earlier_files: tuple[str, ...] = ()
+
+
+def agent_named(name: str | None) -> Host | None:
+    host = next((host for host in HOSTS if name in (host.name, host.source_tool)), None)
+    if name and not host:
+        raise InvalidInputError(f"unknown agent {name[:40]!r}; choose from {', '.join(host.name for host in HOSTS)}")
+    return host
+
+
+def in_project(workspace: Workspace, files: Sequence[str]) -> tuple[str, ...]:
+    """Each file's path from the top of its own checkout: none if it lies outside, and two if it is a link."""
+    top = str(workspace.home.top)
+    absolute = (os.path.join(top, file.replace("\0", "").encode(errors="replace").decode()) for file in files)
+    found = (name_in(own, place) for file in absolute for place in places(file) if (own := checkout_of(place, top)))
+    return tuple(dict.fromkeys(found))
+
+
+def look_back(workspace: Workspace, conversation: str | None, task: Task) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The conversation's earlier prompts and files."""
+    seen: list[tuple[str, str]] = []
+    with suppress(KbError):
+        seen = workspace.home.usage.seen_in(conversation) if conversation else []
+    now = _as_kept(task) if seen and task.queries else ""
+    prompts = tuple(text for kind, text in seen if kind == _PROMPT and text != now)
+    return prompts, tuple(text for kind, text in seen if kind == _FILE)
+
+
+def take_note(workspace: Workspace, conversation: str, situation: Situation) -> None:
+    seen = [(_FILE, file) for file in situation.files if file not in situation.earlier_files]
+    seen += [(_PROMPT, _as_kept(situation.task))] if situation.task.queries else []
+    with suppress(KbError):  # Recording the delivery reports it.
+        if seen:
+            workspace.home.usage.note(conversation, seen)
+
+
+def _as_kept(task: Task) -> str:
+    from kb.text.secrets import redacted
+
+    return redacted(task.queries[0])

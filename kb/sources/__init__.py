@@ -1,0 +1,1 @@
+"""The guidance that a repository already holds, read in place."""

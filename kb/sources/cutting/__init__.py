@@ -1,0 +1,1 @@
+"""Cutting a page of instructions into rules."""
