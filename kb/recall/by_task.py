@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from kb.model.types import RULE_TYPES
 from kb.recall import gate
 from kb.recall.candidates import Candidate, best_first
+from kb.recall.follow_ups import queries_for
 from kb.recall.search import priors_of
 from kb.recall.situation import Situation
 from kb.recall.task import BOOST_FACTORS
@@ -25,7 +26,7 @@ def for_task(workspace: Workspace, situation: Situation, accept: Filter, near_mi
     rules = [entry for ns in workspace.namespaces.values() for entry in list(ns.catalog.rules) if accept(entry)]
     factors = BOOST_FACTORS.get(task.intent, {})
     found: dict[Entry, Candidate] = {}
-    for query in task.queries:
+    for query in queries_for(situation):
         matches = index.search(query, _SEARCH_DEPTH, accept, favoured=rules)
         if not (index.models and index.models.encoder.reads(query)):
             similarities: Sequence[float | None] = [None] * len(matches)

@@ -19,7 +19,7 @@ from kb.recall.file_references import missing_files
 from kb.recall.packing import Packer, allowance
 from kb.recall.repeats import Likeness
 from kb.recall.search import clean_query, passage_of
-from kb.recall.situation import LONGEST_ACTION, Situation, agent_named, in_project, look_back, take_note
+from kb.recall.situation import LONGEST_ACTION, Situation, agent_named, in_project, look_back, named_by, take_note
 from kb.recall.task import BUDGETS, Task, read_task
 from kb.recall.triggers import for_action
 from kb.store.catalog import folded, link_name
@@ -73,11 +73,12 @@ def context(
     workspace.catch_up()
     if as_of:
         workspace, conversation, record = workspace.as_of(as_of), None, False
-    files = [*as_list(paths), *read.files]
+    named = named_by(workspace, read)
+    files = [*as_list(paths), *named]
     situation = Situation(
         read,
         task is None and not (files or written or command or error),
-        in_project(workspace, files),
+        tuple(dict.fromkeys((*in_project(workspace, as_list(paths)), *named))),
         written[:LONGEST_ACTION],
         command[:LONGEST_ACTION],
         error[-LONGEST_ACTION:],

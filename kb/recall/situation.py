@@ -14,6 +14,7 @@ from kb.workspace import Workspace
 
 LONGEST_ACTION = 20_000
 """Of written text, a command or an error, only this many characters are read."""
+RECENT_FILES = 3
 _PROMPT, _FILE = "prompt", "file"
 
 
@@ -23,7 +24,7 @@ class Situation:
     is_opening: bool = False
     """The conversation starts, and nothing has been asked or done."""
     files: tuple[str, ...] = ()
-    """Those being read, edited or named, from the top of the project."""
+    """Those being read, edited or named, from the top of the project. A folder ends in a slash."""
     written: str = ""
     command: str = ""
     error: str = ""
@@ -49,6 +50,15 @@ def in_project(workspace: Workspace, files: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))
 
 
+def named_by(workspace: Workspace, task: Task) -> tuple[str, ...]:
+    """The files that a prompt names, from the top of the project. A folder ends in a slash."""
+    named = list(in_project(workspace, task.files))
+    for name in in_project(workspace, task.mentions):
+        if os.path.lexists(place := os.path.join(workspace.home.top, name)):
+            named.append(f"{name}/" if os.path.isdir(place) else name)
+    return tuple(dict.fromkeys(named))
+
+
 def look_back(workspace: Workspace, conversation: str | None, task: Task) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The conversation's earlier prompts and files."""
     seen: list[tuple[str, str]] = []
@@ -60,7 +70,7 @@ def look_back(workspace: Workspace, conversation: str | None, task: Task) -> tup
 
 
 def take_note(workspace: Workspace, conversation: str, situation: Situation) -> None:
-    seen = [(_FILE, file) for file in situation.files if file not in situation.earlier_files]
+    seen = [(_FILE, file) for file in situation.files if file not in situation.earlier_files[:RECENT_FILES]]
     seen += [(_PROMPT, _as_kept(situation.task))] if situation.task.queries else []
     with suppress(KbError):  # Recording the delivery reports it.
         if seen:

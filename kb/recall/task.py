@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from kb.text.private import without_private
+
 BUDGETS = {"trivial": 0, "simple": 500, "moderate": 2000, "complex": 5000, "deep": 8000}
 BOOST_FACTORS: dict[str, dict[str, float]] = {
     "debugging": {"antipattern": 2, "error": 2},
@@ -42,7 +44,12 @@ _FRAME = re.compile(
         | from[ ]\S+:\d+:in[ ].* | \S+\.\w{1,4}:\d+(?:[ ]\+0x\w+)?)[ \t\r]*$""",
     re.MULTILINE | re.VERBOSE,
 )
-_FILE = re.compile(r"(?<![\w./:@-])(?:\./)?((?:[\w.@-]{1,80}/){1,12}[\w@-][\w.@-]{0,80}\.\w{1,8})\b")
+_FILE = re.compile(
+    r"""(?<![\w./:@-])(?:(?<!["'])@)?(?!@)(?:\./)?((?:[\w.@-]{1,80}/){1,12}[\w@-][\w.@-]{0,80}\.\w{1,8})\b"""
+)
+_MENTION = re.compile(r"""(?<![^\s(\[`,])@(?:"([^"\n]{1,300})"|((?:\\[ ]|[^\s"`,;]){1,300}))""")
+_AFTER_NAME = re.compile(r"(?:#.*|:\d.*|['’]s)?[.:!?)\]'’]*$")
+_MOST_FILES = 10
 
 
 @dataclass(frozen=True)
@@ -53,9 +60,12 @@ class Task:
     complexity: str
     files: tuple[str, ...] = ()
     """Relative paths that the request itself names."""
+    mentions: tuple[str, ...] = ()
+    """What follows each `@`. Only the disk can tell a file or a folder from a decorator, a package or a person."""
 
 
 def read_task(text: str) -> Task:
+    text = without_private(text)
     if len(text) > 2 * _EDGE:
         text = f"{text[:_EDGE]}\n{text[-_EDGE:]}"
     lowered = text.lower().replace("’", "'")
@@ -76,4 +86,14 @@ def read_task(text: str) -> Task:
         [prose] if len(prose) <= _QUERY_CHARACTERS else [prose[:_QUERY_CHARACTERS], prose[-_QUERY_CHARACTERS // 2 :]]
     )
     files = dict.fromkeys(_FILE.findall(" ".join(queries))) if "/" in prose else {}
-    return Task(tuple(queries), intent, complexity, tuple(files)[:10])
+    mentions = dict.fromkeys(filter(None, map(_mentioned, _MENTION.findall(prose)))) if "@" in prose else {}
+    return Task(tuple(queries), intent, complexity, tuple(files)[:_MOST_FILES], tuple(mentions)[: 5 * _MOST_FILES])
+
+
+def _mentioned(spellings: tuple[str, str]) -> str:
+    quoted, bare = spellings
+    return quoted or _AFTER_NAME.sub("", bare.replace("\\ ", " "))
+
+
+def subject_words(prompt: str) -> list[str]:
+    return [word for word in _WORD.findall(prompt.lower().replace("’", "'")) if word not in _CHATTER]

@@ -1,0 +1,58 @@
+"""Whether the work lies within the `paths` of a memory."""
+
+import re
+from enum import Enum
+from itertools import takewhile
+
+from kb.recall.follow_ups import continues
+from kb.recall.situation import Situation
+from kb.text.globs import applies_to
+
+_WILD = re.compile(r"[*?\[{]")
+_WORD = re.compile(r"[^\W_]+")
+
+
+class Work(Enum):
+    WITHIN = "within"
+    """Also where the memory is for all files."""
+    ELSEWHERE = "elsewhere"
+    UNKNOWN = "unknown"
+    """The memory needs a clearly stronger match, since it comes anyway when one of its files is opened."""
+
+
+ELSEWHERE_REASON = "it is for other files than those being worked on"
+
+
+def work_relative_to(paths: tuple[str, ...], situation: Situation) -> Work:
+    """The files in hand show where the work is. So do the earlier ones, unless the prompt has a new subject."""
+    if not paths or applies_to(paths, "\1/\1"):
+        return Work.WITHIN
+    places = situation.files or (situation.earlier_files if continues(situation) else ())
+    if any(applies_to(paths, place) for place in places):
+        return Work.WITHIN
+    if not situation.files and _is_spoken_of(paths, situation.task.queries):
+        return Work.WITHIN
+    if not places or any(_may_reach(pattern, place) for place in places if place.endswith("/") for pattern in paths):
+        return Work.UNKNOWN
+    return Work.ELSEWHERE
+
+
+def _fixed_parts(pattern: str) -> list[str]:
+    return list(takewhile(lambda part: not _WILD.search(part), pattern.removeprefix("./").strip("/").split("/")))
+
+
+def _may_reach(pattern: str, folder: str) -> bool:
+    """Whether some file in the folder could match."""
+    is_anchored = "/" in pattern.rstrip("/")
+    return not is_anchored or all(map(str.__eq__, _fixed_parts(pattern), folder.rstrip("/").split("/")))
+
+
+def _is_spoken_of(paths: tuple[str, ...], prompts: tuple[str, ...]) -> bool:
+    """A prompt that says "add a migration" places the work in `db/migrations/**`."""
+    said = _singulars(" ".join(prompts))
+    fixed = (_fixed_parts(pattern.removeprefix("**/")) for pattern in paths if not pattern.startswith("!"))
+    return any((name := _singulars(parts[-1])) and name <= said for parts in fixed if parts)
+
+
+def _singulars(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in _WORD.findall(text.lower())}
