@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from kb.cli import options
 from kb.cli.output import count, score_parts, show, show_json, show_receipt, show_row, style, warn
 from kb.config.discovery import folder_to_read
+from kb.hosts import HOSTS, running_in
 from kb.text.shortening import shorten
 
 
@@ -20,6 +21,14 @@ def define_context(parser: ArgumentParser) -> None:
         "--window", type=tokens, metavar="TOKENS", help="the model's window; a small one gets denser text"
     )
     parser.add_argument("--path", action="append", default=[], metavar="FILE", help="add the memories for this file")
+    parser.add_argument("--command", metavar="LINE", help="add the memories for this shell command")
+    parser.add_argument("--error", metavar="TEXT", help="add those that hold its cure; - reads standard input")
+    parser.add_argument(
+        "--agent",
+        type=str.lower,
+        choices=[*(host.name for host in HOSTS), "none"],
+        help="leave out what it loads by itself; default: the agent that runs this",
+    )
     options.add_scope(parser, "only the project's memories, or only your own")
     parser.add_argument("--session", metavar="ID", help="leave out what this conversation has been given")
     options.add_as_of(parser)
@@ -33,15 +42,20 @@ def run_context(args: Namespace) -> None:
     Examples:
       kb context "add an endpoint that lists invoices"
       kb context "fix the failing test" --path src/billing/tax.py --budget 500
+      kb context --command "git push origin main"
       kb context
     """
     args.dir = folder_to_read(args.dir)
+    running = running_in(os.environ)
     context = options.connect(args).read(
         "context",
         task=options.text(args) if args.words else None,
         paths=[_from_working_directory(path) for path in args.path],
         conversation=args.session,
         record=not args.explain,
+        command=args.command,
+        error=options.read_input() if args.error == "-" else args.error,
+        agent=None if args.agent == "none" else args.agent or (running and running.name),
         **options.values(args, "budget", "window", "scope", "as_of", "explain"),
     )
     if args.json:

@@ -10,11 +10,25 @@ from kb.hosts.cursor import Cursor
 from kb.hosts.gemini import Gemini
 from kb.hosts.host import AnyAgent, Host
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
 HOSTS = (Claude(), Codex(), Copilot(), Cursor(), Gemini())
 """Claude Code is first. Others imitate it, so a search for the most particular host goes from the end."""
 
 AGENTS = {host.name: host for host in HOSTS if host.hooks}
 """Those that `kb connect` sets up."""
+
+
+def running_in(environment: "Mapping[str, str]") -> Host | None:
+    """The agent whose shell has this environment."""
+    return next((host for host in HOSTS if host.mark_variable and environment.get(host.mark_variable)), None)
+
+
+def behind_client(name: str) -> Host | None:
+    """The agent whose MCP client goes by this name."""
+    return next((host for host in HOSTS if any(mark in name.lower() for mark in host.client_names)), None)
 
 
 def reader_of(path: str) -> Host | None:

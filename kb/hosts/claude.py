@@ -5,6 +5,7 @@ from kb.hosts.host import Hook, Host, Json, Records, Say, Turns, as_table
 
 class Claude(Host):
     name, title, source_tool = "claude", "Claude Code", "claude-code"
+    client_names = ("claude-code",)
 
     mark_variable = "CLAUDECODE"
     session_variable = "CLAUDE_CODE_SESSION_ID"
@@ -23,7 +24,8 @@ class Claude(Host):
     hooks = (
         Hook("SessionStart", "session-start"),
         Hook("UserPromptSubmit", "prompt"),
-        Hook("PreToolUse", "tool", "Read|Edit|MultiEdit|Write|NotebookEdit"),
+        Hook("PreToolUse", "tool", "Read|Edit|MultiEdit|Write|NotebookEdit|Bash"),
+        Hook("PostToolUseFailure", "tool", "Bash"),
         Hook("SessionEnd", "session-end", seconds=3),
     )
     other_hooks = (

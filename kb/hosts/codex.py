@@ -1,10 +1,11 @@
 """Codex."""
 
-from kb.hosts.host import Hook, Host, Json, Records, Say, Turns, as_table
+from kb.hosts.host import Hook, Host, Json, Records, Say, Turns, as_table, as_text
 
 
 class Codex(Host):
     name, title, source_tool = "codex", "Codex", "codex"
+    client_names = ("codex",)
     mark_variable = session_variable = "CODEX_THREAD_ID"
     folders = (".codex",)
 
@@ -13,6 +14,7 @@ class Codex(Host):
         Hook("SessionStart", "session-start"),
         Hook("UserPromptSubmit", "prompt"),
         Hook("PreToolUse", "tool", "Bash|apply_patch|Edit|Write"),  # It reads files through its shell.
+        Hook("PostToolUse", "tool", "Bash"),  # It has no event for a failure.
         Hook("SessionEnd", "session-end", seconds=3),
     )
     steps = (
@@ -28,6 +30,11 @@ class Codex(Host):
     )
     own_messages = ("# AGENTS.md instructions", "<permissions instructions>")
     preambles = {"# Context from my IDE setup": "## My request for Codex:"}
+
+    def sent(self, event: Json) -> bool:
+        log = event.get("transcript_path", "")
+        name = as_text(log).replace("\\", "/").rpartition("/")[2]
+        return "turn_id" in event or name.startswith("rollout-") or (log is None and "model" in event)
 
     def wrote(self, record: Json) -> bool:
         kinds = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")

@@ -1,10 +1,11 @@
 """GitHub Copilot."""
 
-from kb.hosts.host import Host
+from kb.hosts.host import Host, Json
 
 
 class Copilot(Host):
     name, title, source_tool = "copilot", "GitHub Copilot", "copilot"
+    client_names = ("copilot", "visual-studio-code")
 
     folders = (".copilot", ".github")
     rule_files = ("copilot-instructions.md",)
@@ -12,3 +13,7 @@ class Copilot(Host):
     anchors_globs = True
 
     speaker_pattern = "(?:github )?copilot"
+
+    def sent(self, event: Json) -> bool:
+        """It runs Claude Code's hooks, which are otherwise told no time."""
+        return "timestamp" in event

@@ -5,6 +5,7 @@ from kb.hosts.host import Hook, Host, Json
 
 class Cursor(Host):
     name, title, source_tool = "cursor", "Cursor", "cursor"
+    client_names = ("cursor",)
     mark_variable, project_variable = "CURSOR_AGENT", "CURSOR_PROJECT_DIR"
 
     folders = (".cursor",)
@@ -17,8 +18,9 @@ class Cursor(Host):
     hooks = (
         Hook("sessionStart", "session-start"),
         Hook("beforeSubmitPrompt", "prompt"),
-        Hook("preToolUse", "tool", "Write"),
-        Hook("postToolUse", "tool", "Read|Write"),
+        Hook("preToolUse", "tool", "Write|Shell"),
+        Hook("postToolUse", "tool", "Read|Write|Shell"),
+        Hook("postToolUseFailure", "tool", "Shell"),
         Hook("preCompact", "compact"),
         Hook("sessionEnd", "session-end"),
     )
@@ -27,11 +29,15 @@ class Cursor(Host):
     steps = ("Open this folder in Cursor as a trusted workspace, and enable the kb server in its MCP settings.",)
 
     before_tool, takes_context_before_tool = "preToolUse", False
-    mark_field, repeats_events = "cursor_version", True  # It also runs Claude Code's hooks.
+    shell_tool = "Shell"
+    repeats_events = True  # It also runs Claude Code's hooks.
     may_drop_prompt_context = True
     keeps_brief = True
 
     speaker_pattern = "cursor"
+
+    def sent(self, event: Json) -> bool:
+        return "cursor_version" in event
 
     def context(self, event: str, text: str, for_user: str) -> Json:
         return {"additional_context": text} | ({"continue": True} if event == "beforeSubmitPrompt" else {})

@@ -5,6 +5,7 @@ from kb.hosts.host import Hook, Host, Json, Records, Say, Turns, as_table, as_ta
 
 class Gemini(Host):
     name, title, source_tool = "gemini", "Gemini CLI", "gemini"
+    client_names = ("gemini-cli",)
     mark_variable = "GEMINI_CLI"
 
     folders = (".gemini",)
@@ -14,8 +15,8 @@ class Gemini(Host):
     hooks = (
         Hook("SessionStart", "session-start"),
         Hook("BeforeAgent", "prompt"),
-        Hook("BeforeTool", "tool", "^(write_file|replace)$"),
-        Hook("AfterTool", "tool", "^(read_file|write_file|replace)$"),
+        Hook("BeforeTool", "tool", "^(write_file|replace|run_shell_command)$"),
+        Hook("AfterTool", "tool", "^(read_file|write_file|replace|run_shell_command)$"),
         # The automatic trigger fires on every turn, whether or not anything is then compressed.
         Hook("PreCompress", "compact", "manual"),
         Hook("SessionEnd", "session-end"),
@@ -25,6 +26,7 @@ class Gemini(Host):
     steps = ("Start Gemini CLI here and trust the folder: until then it runs neither the hooks nor the server.",)
 
     before_tool, takes_context_before_tool = "BeforeTool", False
+    shell_tool = "run_shell_command"
 
     transcript_format, speaker_pattern = "gemini-cli", "gemini"
     roles = {"assistant": ("gemini", "model")}
@@ -34,6 +36,11 @@ class Gemini(Host):
         "--- Context from:": "--- End of Context from:",
     }
     own_messages = ("This is the Gemini CLI. We are setting up",)
+
+    def sent(self, event: Json) -> bool:
+        is_own = any(hook.event == event.get("hook_event_name") for hook in self.hooks)
+        log = as_text(event.get("transcript_path", "copilot"))  # Copilot's events have a time too.
+        return is_own and "timestamp" in event and "copilot" not in log.lower()
 
     def refusal(self, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}

@@ -22,6 +22,8 @@ class Host:
     name: str
     title: str
     source_tool: str
+    client_names: tuple[str, ...] = ()
+    """In lower case. The name of its MCP client holds one of them."""
 
     # The environment of the commands that it runs.
     mark_variable = ""
@@ -55,9 +57,8 @@ class Host:
     other_hooks: tuple[Hook, ...] = ()
     """Answered too, if the user registers them."""
     before_tool = "PreToolUse"
+    shell_tool = "Bash"
     takes_context_before_tool = True
-    mark_field = ""
-    """A key of the input that tells it apart when it runs another agent's hooks."""
     repeats_events = False
     may_drop_prompt_context = False
     keeps_brief = False
@@ -81,6 +82,10 @@ class Host:
     def is_among_rules(self, path: str) -> bool:
         """Whether it is a file of the kind that its rule folder holds."""
         return bool(self.rule_suffix) and path.lower().endswith(self.rule_suffix)
+
+    def sent(self, event: Json) -> bool:
+        """Whether a hook's input bears its marks. Agents share the names of events, and run one another's hooks."""
+        return False
 
     def context(self, event: str, text: str, for_user: str) -> Json:
         reply: Json = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}

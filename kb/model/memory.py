@@ -77,7 +77,10 @@ class Fields(TypedDict, total=False):
     context: str | None
     severity: str | None
     paths: Names | None
+    commands: Names | None
+    applies_when: Names | None
     forbid: str | None
+    forbid_command: str | None
     structured_data: dict[str, Any] | None
     allow_secret: bool | None
 
@@ -116,7 +119,10 @@ class Memory(Struct, kw_only=True, omit_defaults=True, dict=True):
     pinned: bool = False
     muted: bool = False
     paths: list[str] = []
+    commands: list[str] = []
+    applies_when: list[str] = []
     forbid: str | None = None
+    forbid_command: str | None = None
     supersedes: list[str] = []
     contradicts: list[str] = []
     related: list[str] = []

@@ -24,7 +24,7 @@ from kb.store.format.reader import MAX_FILE_BYTES, TOO_LARGE, Parsed, blob_hash,
 
 _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 _NAME_WORD = re.compile(r"[A-Za-z]{3,}|[^\W\d_a-zA-Z][^\W\d_]+|[A-Za-z]{1,2}[^\W\d_a-zA-Z][^\W\d_]*")
-_FORBID = re.compile(r"forbid\b")
+_FORBID = re.compile(r"forbid(?:\b|_?command)")
 _HEADING = re.compile(r"#{1,6} +(.+)")
 _OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f]")
 _SEARCHED = [key.name for key in KEYS.values() if key.searched]
@@ -72,7 +72,9 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
     severity: str | None = None
     pinned: bool = False
     paths: tuple[str, ...] = ()
+    commands: tuple[str, ...] = ()
     forbid: str | None = None
+    forbid_command: str | None = None
     supersedes: tuple[str, ...] = ()
     contradicts: tuple[str, ...] = ()
     related: tuple[str, ...] = ()

@@ -6,18 +6,17 @@ from pathlib import Path
 
 from kb.config.caller import caller_environment, calling_tool
 from kb.config.checkouts import repository_folder
-from kb.hosts import HOSTS
+from kb.hosts import HOSTS, running_in
 from kb.model.memory import Memory
 from kb.store.git.repository import Repository, modified, without_credentials
 
-_AGENT_MARKS = {host.mark_variable: host.source_tool for host in HOSTS if host.mark_variable}
 _SESSION_VARIABLES = ("KB_SESSION_ID", *(host.session_variable for host in HOSTS if host.session_variable))
 
 
 def fill_in_sources(memory: Memory, repository: Repository | None) -> None:
     environment = caller_environment.get()
-    agent = next((name for mark, name in _AGENT_MARKS.items() if environment.get(mark)), None)
-    memory.source_tool = memory.source_tool or agent or calling_tool.get()
+    agent = running_in(environment)
+    memory.source_tool = memory.source_tool or (agent.source_tool if agent else calling_tool.get())
     memory.session_id = memory.session_id or next(filter(None, map(environment.get, _SESSION_VARIABLES)), None)
     if memory.source_repo:
         memory.source_repo = without_credentials(memory.source_repo)

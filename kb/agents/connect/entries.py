@@ -33,6 +33,8 @@ def edit_hooks(document: JsonText, agent: Host, options: list[str] | None) -> No
         for keys, command in reversed(list(_own_handlers(document, event))):
             if command != keep:
                 _remove_handler(document, keys)
+            else:
+                _extend_to_shell(document, keys, agent, wanted[event])
     for key, value in agent.file_header.items():
         if wanted and key not in document.value:
             document.add([], key, value)
@@ -120,6 +122,22 @@ def _own_handlers(document: JsonText, event: str) -> Iterator[tuple[Keys, str]]:
                     yield from walk([*keys, number, "hooks"], entry.get("hooks"))
 
     return walk(["hooks", event], document.get(["hooks", event]))
+
+
+def _extend_to_shell(document: JsonText, handler: Keys, agent: Host, hook: Hook) -> None:
+    """A matcher that is kb's but for the shell gains it. Any other is the user's own choice."""
+    is_grouped = len(handler) > 3
+    entry = handler[:-2] if is_grouped else handler
+    present, shell = document.get([*entry, "matcher"]), agent.shell_tool
+    if not hook.matcher or not isinstance(present, str) or present in ("", "*", ".*") or shell in present:
+        return
+    if present != hook.matcher.replace(f"|{shell}", ""):
+        if shell in hook.matcher:
+            notify(f"{agent.hook_file}: add {shell} to your matcher for {hook.event}, or kb sees no shell commands")
+    elif is_grouped and len(document.get(handler[:-1])) > 1:
+        _remove_handler(document, handler)  # The matcher is its neighbours' too, so it gets an entry of its own.
+    else:
+        document.replace([*entry, "matcher"], hook.matcher)
 
 
 def _remove_handler(document: JsonText, keys: Keys) -> None:

@@ -55,6 +55,10 @@ class JsonText:
             closes_line = "\n" in self.text[end:closing]
             self._splice((end, end, lines if closes_line else lines + self._newline + self._margin(opening)))
 
+    def replace(self, keys: Keys, value: str) -> None:
+        item = {item.key: item for item in self._container(keys[:-1])[1]}[keys[-1]]
+        self._splice((item.value_start, item.end, json.dumps(value)))
+
     def remove(self, keys: Keys) -> None:
         opening, items, closing = self._container(keys[:-1])
         place = max(number for number, item in enumerate(items) if item.key == keys[-1])

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 MAX_CONTEXT_BYTES = 8_000
 """Past about 10,000 characters the agents replace a hook's text with a preview."""
 _MAX_FINDINGS_BYTES = 3_000
-_LONGEST_PROMPT = 20_000
+_LONGEST_TEXT = 20_000
 
 
 def run_hook(folder: str | None, arguments: list[str]) -> "NoReturn":
@@ -72,8 +72,8 @@ class _Hook:
         task, conversation = self._event.text("prompt").strip(), self._event.conversation
         if not task or not (turn := self._take_turn(task)):
             return
-        if len(task) > _LONGEST_PROMPT:  # What is asked stands before or after what was pasted.
-            task = f"{task[: _LONGEST_PROMPT // 2]}\n{task[-_LONGEST_PROMPT // 2 :]}"
+        if len(task) > _LONGEST_TEXT:  # What is asked stands before or after what was pasted.
+            task = f"{task[: _LONGEST_TEXT // 2]}\n{task[-_LONGEST_TEXT // 2 :]}"
         if self._event.host.may_drop_prompt_context and conversation:
             # An answer that may never arrive must not keep a memory from a later hook.
             conversation += "/prompts"
@@ -85,19 +85,30 @@ class _Hook:
         self._print(turn)
 
     def tool(self) -> None:
+        from kb.agents.hooks.commands import command_in, failure_of
         from kb.agents.hooks.edits import touches
 
         event = self._event
-        touched = touches(event.fields.get("tool_input"), event.places[0], is_done=not event.may_refuse)
+        arguments = event.table("tool_input", "command")
+        command = command_in(arguments)
+        error = "" if event.may_refuse else failure_of(event, command)
+        if command and not error and not event.may_refuse and event.host.takes_context_before_tool:
+            return  # All was said before it ran.
+        touched = touches(arguments, event.places[0], is_done=not event.may_refuse)
         for touch in touched:
             touch.path = placed(touch.path, self._client.folder, event.places[-1], self._named)
         with self._hurried.deciding:
             if self._refuses([vars(touch) for touch in touched if touch.after]):
                 return
         paths = [touch.path for touch in touched]
-        if paths and event.takes_context and (turn := self._take_turn([paths, event.text("tool_use_id")])):
+        if not (paths or command or error) or not event.takes_context:
+            return
+        if turn := self._take_turn([paths, command, bool(error), event.text("tool_use_id")]):
+            written = "\n".join(line for touch in touched for line in touch.added_lines())
             try:
-                self._recall(event.conversation, paths=paths)
+                self._recall_action(
+                    error, paths=paths, command=command[:_LONGEST_TEXT], written=written[:_LONGEST_TEXT]
+                )
             finally:  # Broken settings stop the recall, but not a rule's warning.
                 self._print(turn)
 
@@ -126,9 +137,18 @@ class _Hook:
         self._description = f"{self._event.answer} {particulars}"
         return None if self._event.host.repeats_events and turn.is_echo(self._description) else turn
 
+    def _recall_action(self, error: str, **action: "Any") -> None:
+        """An error's cure needs the model. The wait for it must not cost what can be told without."""
+        conversation = self._event.conversation
+        if not error or not (self._event.host.takes_context_before_tool or self._client.ping(0.1)):
+            self._recall(conversation, **action)
+        if error and not self._ids:
+            self._recall(conversation, error=error[-_LONGEST_TEXT:], **action)
+
     def _recall(self, conversation: str | None, **about: "Any") -> bool:
         """Add as much context as there is room for. False if it has to wait for a later answer."""
-        ask = self._hurried.ask_model if "task" in about else self._hurried.ask
+        ask = self._hurried.ask_model if "task" in about or "error" in about else self._hurried.ask
+        about["agent"] = self._event.host.name
         about["caller"] = {"tool": "hook"}  # So that the answer waits for no download.
         room = MAX_CONTEXT_BYTES - 200 - sum(len(part.encode()) for part in self._parts)
         if room < MAX_CONTEXT_BYTES // 2:

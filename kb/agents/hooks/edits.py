@@ -1,6 +1,5 @@
 """Which files a tool call touches, and what it would make of their text."""
 
-import json
 import os
 import re
 
@@ -21,16 +20,13 @@ class Touch:
     def __init__(self, path: str, before: str = "", after: str = "", moved_from: str | None = None) -> None:
         self.path, self.before, self.after, self.moved_from = path, before, after, moved_from
 
+    def added_lines(self) -> list[str]:
+        kept = set(self.before.split("\n"))
+        return [line for line in self.after.split("\n") if line not in kept]
 
-def touches(tool_input: "Any", folder: str, is_done: bool) -> list[Touch]:
+
+def touches(tool_input: "dict[str, Any]", folder: str, is_done: bool) -> list[Touch]:
     """`folder` is where relative paths start. Once the call `is_done`, the file no longer shows what it held."""
-    if isinstance(tool_input, str):
-        try:
-            tool_input = json.loads(tool_input)
-        except (ValueError, RecursionError):
-            tool_input = {"command": tool_input}
-    if not isinstance(tool_input, dict):
-        return []
     if path := _first(tool_input, _PATH_KEYS):
         return [_file_tool(os.path.join(folder, os.path.expanduser(path)), tool_input, is_done)]
     command = _first(tool_input, ("command", "cmd", "patch", "input")) or ""

@@ -5,6 +5,7 @@ import os
 
 from kb.errors import InvalidInputError
 from kb.hosts import HOSTS
+from kb.hosts.host import as_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ class Event:
                 break
         else:
             raise InvalidInputError(f"`kb hook {answer}` does not answer {self.name[:50]!r}")
-        self.host = next((host for host in HOSTS if host.mark_field and host.mark_field in self.fields), self.dialect)
+        self.host = next((host for host in reversed(HOSTS) if host.sent(self.fields)), self.dialect)
         """The agent that runs the hook. It takes the answer in the `dialect` of the one whose event it is."""
         self.may_refuse = self.name == self.dialect.before_tool
         self.takes_context = not self.may_refuse or self.host.takes_context_before_tool
@@ -41,6 +42,16 @@ class Event:
     def text(self, key: str) -> str:
         value = self.fields.get(key)
         return value if isinstance(value, str) else ""
+
+    def table(self, key: str, bare: str) -> "dict[str, Any]":
+        """An object, which some agents send as JSON in a string. Other text is taken as the value of `bare`."""
+        value = self.fields.get(key)
+        if isinstance(value, str):
+            try:
+                value = json.loads(value) if value.lstrip().startswith("{") else {bare: value}
+            except (ValueError, RecursionError):
+                value = {bare: value}
+        return as_table(value)
 
     @property
     def conversation(self) -> str | None:

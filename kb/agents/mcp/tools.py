@@ -8,6 +8,8 @@ from msgspec import Meta, Struct
 from kb.agents import framing
 from kb.daemon.client import Client
 from kb.errors import InvalidInputError
+from kb.hosts import behind_client
+from kb.model.header_keys import LISTS
 from kb.recall.task import BUDGETS, read_task
 
 _MOST_TOKENS = framing.MAX_RESULT_BYTES // 4
@@ -35,7 +37,10 @@ class Context(Tool):
 
     def run(self, client: Client) -> str:
         budget = min(self.budget or BUDGETS[read_task(self.task).complexity], _MOST_TOKENS)
-        context = client.read("context", task=self.task or None, paths=self.paths, budget=budget or None)
+        agent = behind_client(client.tool)
+        context = client.read(
+            "context", task=self.task or None, paths=self.paths, budget=budget or None, agent=agent and agent.name
+        )
         return context["text"] or "No memory applies."
 
 
@@ -102,6 +107,10 @@ class Propose(Tool):
     summary: Annotated[str, Meta(description="One line, for a long text")] = ""
     tags: list[str] = []
     paths: Annotated[list[str], Meta(description="Globs of the files that it applies to")] = []
+    commands: Annotated[list[str], Meta(description="Shell patterns at which to recall it, such as `git tag*`")] = []
+    applies_when: Annotated[list[str], Meta(description="Kinds of work in which it applies, as a user would ask")] = []
+    forbid_command: Annotated[str, Meta(description="An RE2 pattern for commands that must not be run")] = ""
+    severity: Annotated[Literal["", "error", "warning"], Meta(description="error refuses a forbidden command")] = ""
     target: Annotated[str, Meta(description="The id of the memory to correct or retire")] = ""
     retire: bool = False
     reason: Annotated[str, Meta(description="Why the target is wrong or obsolete")] = ""
@@ -131,8 +140,9 @@ def schema(tool: type[Tool]) -> tuple[str, dict[str, Any]]:
 
 
 def parse(tool: type[Tool], arguments: dict[str, Any]) -> Tool:
+    given = {key: [v] if key in LISTS and isinstance(v, str) else v for key, v in arguments.items() if v is not None}
     try:
-        return msgspec.convert({key: v for key, v in arguments.items() if v is not None}, tool, strict=False)
+        return msgspec.convert(given, tool, strict=False)
     except msgspec.ValidationError as error:
         raise InvalidInputError(f"{error}; {tool.__name__.lower()} takes {', '.join(tool.__struct_fields__)}") from None
 

@@ -15,7 +15,7 @@ from kb.store.format.reader import MAX_FILE_BYTES
 
 _FIRST_READ = 16_384
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
-_FORBID = re.compile(rb"forbid\b")
+_FORBID = re.compile(rb"forbid(?:\b|_?command)")
 
 
 def may_be_rule(entry: Entry) -> bool:
