@@ -19,6 +19,7 @@ from kb.dedup.subjects import describe_separate_subjects, subjects_differ
 from kb.model.header_keys import KEYS, LISTS, Key
 from kb.model.locality import project_of
 from kb.model.memory import Memory
+from kb.model.titles import LINE_KEY
 from kb.model.types import RULE_TYPES, MemoryType
 
 NOMINATING_COSINE = 0.85
@@ -78,7 +79,9 @@ def _header_difference(old: Memory, new: Memory) -> str | None:
         **{key.apart: _differs(key, getattr(old, key.name), getattr(new, key.name)) for key in _SEPARATING},
         "projects": old.namespace_id != "global" and _both_differ(old.project, new.project),
         "places": old.namespace_id == new.namespace_id == "global" and _recalled_in(old) != _recalled_in(new),
-        "metadata": any(_both_differ(old.metadata.get(key), value) for key, value in new.metadata.items()),
+        "metadata": any(
+            _both_differ(old.metadata.get(key), new.metadata[key]) for key in new.metadata.keys() - {LINE_KEY}
+        ),
         "headers": any(_both_differ(old.extra.get(key), value) for key, value in new.extra.items()),
     }
     return next((f"their {aspect} differ" for aspect, differs in aspects.items() if differs), None)

@@ -4,17 +4,20 @@ Every hook loads them, so they import nothing but one another: not even `typing`
 """
 
 from kb.hosts.claude import Claude
+from kb.hosts.cline import Cline
 from kb.hosts.codex import Codex
 from kb.hosts.copilot import Copilot
 from kb.hosts.cursor import Cursor
 from kb.hosts.gemini import Gemini
 from kb.hosts.host import AnyAgent, Host
+from kb.hosts.kiro import Kiro
+from kb.hosts.windsurf import Windsurf
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-HOSTS = (Claude(), Codex(), Copilot(), Cursor(), Gemini())
+HOSTS = (Claude(), Codex(), Copilot(), Cursor(), Gemini(), Cline(), Windsurf(), Kiro())
 """Claude Code is first. Others imitate it, so a search for the most particular host goes from the end."""
 
 AGENTS = {host.name: host for host in HOSTS if host.hooks}
@@ -33,6 +36,9 @@ def behind_client(name: str) -> Host | None:
 
 def reader_of(path: str) -> Host | None:
     """The agent that takes a file for its rules, if any does. The path has forward slashes."""
-    name = path.rpartition("/")[2].lower()
+    folder, _, file = path.rpartition("/")
+    # `docs/gemini.md` is a page about Gemini.
+    is_page = folder and not folder.rpartition("/")[2].startswith(".") and file.islower() and file[:-3].isalpha()
+    name = "" if is_page else file.lower()
     found = [host for host in reversed(HOSTS) if host.is_among_rules(path)]
     return next(iter(found or (host for host in (*HOSTS, AnyAgent()) if name in host.rule_files)), None)

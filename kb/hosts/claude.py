@@ -55,9 +55,6 @@ class Claude(Host):
         """The name under which it keeps a project's auto memory."""
         return "".join(sign if sign.isascii() and sign.isalnum() else "-" for sign in str(folder)[: cls.longest_slug])
 
-    def is_among_rules(self, path: str) -> bool:
-        return super().is_among_rules(path) and f"/{self.rule_folder}/" in f"/{path}"
-
     def wrote(self, record: Json) -> bool:
         if record.get("type") in ("user", "assistant"):
             return isinstance(record.get("message"), dict)

@@ -81,7 +81,8 @@ class Host:
 
     def is_among_rules(self, path: str) -> bool:
         """Whether it is a file of the kind that its rule folder holds."""
-        return bool(self.rule_suffix) and path.lower().endswith(self.rule_suffix)
+        is_in_place = self.rule_suffix != ".md" or f"/{self.rule_folder}/" in f"/{path}"
+        return bool(self.rule_suffix) and path.lower().endswith(self.rule_suffix) and is_in_place
 
     def sent(self, event: Json) -> bool:
         """Whether a hook's input bears its marks. Agents share the names of events, and run one another's hooks."""

@@ -1,242 +1,54 @@
-"""Decision records in the layouts of MADR and adr-tools."""
-
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise, takewhile
-from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+"""Decision records, which each become one memory."""
 
 from kb.exchange.importers.reading import Found, Notice, Source, add_link
-from kb.model.memory import Memory, strings_in
-from kb.model.status import NEVER_ADOPTED, read_status, state_of
-from kb.model.titles import implied_title
+from kb.model.memory import Memory
+from kb.model.status import NEVER_ADOPTED, state_of
 from kb.model.types import MemoryType
-from kb.text.markdown_blocks import CODE, Block, blocks_of
-
-_NUMBERED = re.compile(r"(?:adr[-_ ]?)?(\d{1,8})(?!-\d\d-\d\d)[-_. ]", re.IGNORECASE)
-_STATUS = (
-    r"(?:current |decision )?(?:status|state|statut|état|estado|stato|zustand|статус|状态|狀態|状態|ステータス|상태)"
-)
-_DATE = r"date|datum|fecha|дата|日期|日付"
-_DECISION = r"decisions?|decision outcome|entscheidung|décision|decisión|decisão|решение|决策|决定|決定"
-_DECISION_HEADING = re.compile(rf"^(?:#+ *)?(?:{_DECISION}|proposal):?[ \t]*$", re.IGNORECASE | re.MULTILINE)
-_STATUS_HEADING = re.compile(rf"^#+ *(?:\d\. )?\**{_STATUS}\b", re.IGNORECASE | re.MULTILINE)
-_FIELD = re.compile(
-    rf"^[-*+>#_ ]{{0,6}}({_STATUS}|{_DATE}|super[sc]ede(?:s|d[ _-]by))"
-    r"[*_ ]{0,3}[:：][*_]{0,2}(.*)",
-    re.IGNORECASE,
-)
-_NO_STEP = re.compile(r"^.{0,6}\[ \].*|^[ \t]*(?:\d+[.)]|[-*+>])[ \t]+|\[x\]", re.IGNORECASE | re.MULTILINE)
-_SUMMARIES = ("metadata", "meta", "info", "details", "summary")
-"""A box that is not ticked, and the marks of a list."""
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_FILE_LINK = re.compile(r"\]\(([^()#\s]{1,300}\.md)[^()]{0,200}\)")
-_NUMBER = re.compile(r"(?:ADR[- ]?|\[|#|^:? *)(\d{1,8})\b(?!-\d)", re.IGNORECASE)
-_SUPERSESSION = re.compile(r"(part\w{2,5} )?super[sc]ede(d by|s)\b", re.IGNORECASE)
-_STRUCK_THROUGH = re.compile(r"~~[^~]*~~")
-
-
-@dataclass
-class _Record:
-    source: Source
-    memory: Memory
-    relations: str
-    """The lines that may name other records."""
-    is_adopted: bool
+from kb.sources.cutting import decision_record
+from kb.sources.cutting.decision_record import Record, links_among, read_record
 
 
 def is_record(source: Source) -> bool:
-    if not _NUMBERED.match(source.path.name):
-        return False
-    text = source.parsed.text.replace("\xa0", " ")
-    if _DECISION_HEADING.search(text) or _STATUS_HEADING.search(text):
-        return True
-    is_among_records = re.search(r"(?i)(?:^|/)(?:adrs?|decisions?|decision-records)\b", source.name)
-    return bool(is_among_records and _record(source)[0].relations)
+    return decision_record.is_record(source.name, *source.parts()[:2])
 
 
 def read_records(sources: list[Source]) -> Found:
-    records = []
+    records: dict[str, Record] = {}
+    memories: dict[str, Memory] = {}
     for source in sources:
-        if source.text.strip():
-            record, notices = _record(source)
-            records.append(record)
-            yield record.memory
-            yield from notices
-        else:
+        if not source.text.strip():
             yield source.skip("empty")
-    adopted = {record.memory.id for record in records if record.is_adopted}
-    by_path = {record.source.path: record.memory for record in records}
-    by_number = {key: record.memory for record in records if (key := _number_of(record.source.path))}
-    for record in records:
-        for line in _STRUCK_THROUGH.sub("", record.relations).split("\n"):
-            for relation, text in _relations(line):
-                folder = record.source.path.parent
-                linked = [by_path.get(folder / Path(unquote(name)).name) for name in _FILE_LINK.findall(text)]
-                numbered = [by_number.get((folder, int(number))) for number in _NUMBER.findall(text)]
-                for other in list(filter(None, linked)) or filter(None, numbered):
-                    new, old = (other, record.memory) if relation == "superseded_by" else (record.memory, other)
-                    add_link(new, "supersedes" if relation != "related" and new.id in adopted else "related", old)
+            continue
+        header, body, notices = source.parts()
+        record = records[source.name] = read_record(source.name, header, body)
+        memories[source.name], unclear = _memory(source, record, body)
+        yield memories[source.name]
+        yield from notices
+        if record.state is None:
+            yield Notice(source.name, f"the status {record.status[:60]!r} is unknown, so the record is recalled")
+        yield from unclear
+    for new, relation, old in links_among({name: record.relations for name, record in records.items()}):
+        add_link(memories[new], "related" if records[new].state in NEVER_ADOPTED else relation, memories[old])
 
 
-def _number_of(path: Path) -> tuple[Path, int] | None:
-    number = _NUMBERED.match(path.name)
-    return (path.parent, int(number[1])) if number else None
-
-
-def _relations(line: str) -> Iterator[tuple[str, str]]:
-    """Each relation that a line of the status names, with the words that follow it."""
-    opening, *rest = _SUPERSESSION.split(line)
-    yield "related", opening
-    for partly, ending, text in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
-        yield "related" if partly else "supersedes" if ending.lower() == "s" else "superseded_by", text
-
-
-def _record(source: Source) -> tuple[_Record, list[Notice]]:
-    header, body, notices = source.parts()
-    blocks = blocks_of(body)
-    sections = _sections(blocks)
-    stated = _stated(header, blocks, sections)
-    status, date = "\n".join(stated["status"]).strip(), next(iter(stated["date"]), "")
-    relations = "\n".join([status, *stated["supersedes"], *stated["superseded by"]]).strip()
-    times, unclear = source.times(date)
-    named = header.pop("title", None) or next((block.text for block in blocks if block.level == 1), None)
-    title = re.sub(r"^\d+\. +", "", str(named or implied_title({}, source.path.name) or source.path.stem))
-    decided = sections.get("decision", [])
-    state = _state(status, title, is_replaced=any(map(_names_record, stated["superseded by"])))
-    if state is None:
-        notices.append(Notice(source.name, f"the status {status[:60]!r} is unknown, so the record is recalled"))
-    options = [item for block in sections.get("considered options", []) for item in block.items]
+def _memory(source: Source, record: Record, body: str) -> tuple[Memory, list[Notice]]:
+    times, unclear = source.times(record.date)
     data = {
-        "decision": _text(decided[: 2 if decided and decided[0].text.endswith(":") else 1]) or title,
-        "status": next((line for line in status.split("\n") if read_status(line) == state), status.partition("\n")[0]),
-        "date": times["created_at"].date().isoformat() if date and not unclear else str(date),
-        "alternatives": [option.text.lstrip()[1:].lstrip(". ") for option in options],
+        "decision": record.decision,
+        "status": record.status,
+        "date": times["created_at"].date().isoformat() if record.date and not unclear else record.date,
+        "alternatives": record.alternatives,
     }
     memory = Memory(
         id=source.id,
         type=MemoryType.DECISION,
-        content=body.strip() or title,
-        title=title,
-        status="proposed" if state == "proposed" else state_of(state or "active"),
+        content=body.strip() or record.title,
+        title=record.title,
+        status="proposed" if record.state == "proposed" else state_of(record.state or "active"),
         structured_data={key: value for key, value in data.items() if value},
-        metadata=header,
+        metadata=record.other_keys,
         source_file=source.name,
         source_tool="adr",
         **times,
     )
-    return _Record(source, memory, relations, state not in NEVER_ADOPTED), [*notices, *unclear]
-
-
-def _sections(blocks: list[Block]) -> dict[str, list[Block]]:
-    """The blocks under each heading. What comes before the first section is under the empty name."""
-    sections: dict[str, list[Block]] = {}
-    name = ""
-    for block in blocks:
-        if block.kind != "heading":
-            sections.setdefault(name, []).append(block)
-        elif block is not blocks[0] or block.level > 1:
-            name = _key(re.sub(r"^\d+\. ", "", block.text))
-    return sections
-
-
-def _text(blocks: list[Block]) -> str:
-    return "\n".join(block.text for block in blocks)
-
-
-def _key(label: str) -> str:
-    label = " ".join(re.split(r"[\s_-]+", label.strip("*_:： \xa0").lower().replace("superced", "supersed")))
-    names = {"status": rf"{_STATUS}(?: history| log)?", "date": _DATE, "decision": _DECISION}
-    return next((name for name, pattern in names.items() if re.fullmatch(pattern, label)), label)
-
-
-def _stated(header: dict[str, Any], blocks: list[Block], sections: dict[str, list[Block]]) -> dict[str, list[str]]:
-    """The lines of the status, the date and the supersessions, each from the first place that gives any."""
-    keys = ("status", "date", "supersedes", "superseded by")
-    in_header = [(key, text) for key in list(header) if _key(key) in keys for text in _lines(header.pop(key))]
-    # Further down, "Status:" may be part of an example.
-    opening = [block for name in ("", *_SUMMARIES) for block in sections.get(name, [])] or _opening(blocks)
-    labelled = [pair for block in (*opening, *sections.get("status", [])) for pair in _pairs(block)]
-    in_headings = [pair for block in blocks if block.level for pair in _pairs(block)]
-    under_headings = [(key, _section_text(block)) for key in keys for block in sections.get(key, [])]
-    stated: dict[str, list[str]] = {key: [] for key in keys}
-    for pairs in (
-        in_header,
-        in_headings,
-        [pair for block in opening for pair in _pairs(block)],
-        under_headings,
-        labelled,
-    ):
-        for key in [key for key in keys if not stated[key]]:
-            stated[key] = [text.strip() for name, text in pairs if _key(name) == key and text.strip()]
-    return stated | {key: [f"{key} {_numbered(text)}" for text in stated[key]] for key in keys[2:]}
-
-
-def _lines(value: Any) -> list[str]:
-    return [", ".join(strings_in(item)) for item in (value if isinstance(value, list) else [value])]
-
-
-def _numbered(text: str) -> str:
-    return f"#{text}" if text[0].isdigit() else text
-
-
-def _names_record(line: str) -> bool:
-    """A template leaves "Superseded by: none"."""
-    return bool(_FILE_LINK.search(line) or _NUMBER.search(line))
-
-
-def _opening(blocks: list[Block]) -> list[Block]:
-    """What stands under a title that is not of the first level."""
-    return list(takewhile(lambda block: not block.level, blocks[1:]))
-
-
-def _pairs(block: Block) -> list[tuple[str, str]]:
-    """Each `Label: value`, and a table's cells under the label that is above or beside them."""
-    if block.kind == "table":
-        head, _, *rows = (_cells(line) for line in block.text.split("\n"))
-        if len(head) > 1 and _key(head[0]) == "status" and read_status(head[1]):
-            rows.append(head)
-        elif "status" in map(_key, head) and not any(_key(row[0]) == "status" for row in rows):
-            return [pair for row in _by_date(rows) for pair in zip(head, row, strict=False)]
-        return [(row[0], row[1]) for row in rows if len(row) > 1]
-    lines = (
-        []
-        if block.kind in CODE
-        else re.split(r"\n| [|·] (?=[*_]*+\w++[*_]*+:)|<br ?/?>", block.text.replace("\xa0", " "))
-    )
-    found = [(field, below) for line, below in pairwise([*lines, ""]) if (field := _FIELD.search(line))]
-    pairs = [(field[1], field[2].strip() or below) for field, below in found]
-    return pairs + ([(lines[0], lines[1])] if len(lines) > 1 and lines[0].startswith("**") else [])
-
-
-def _cells(line: str) -> list[str]:
-    return [cell.strip() for cell in line.strip().strip("|").split("|")]
-
-
-def _by_date(rows: list[list[str]]) -> list[list[str]]:
-    """A history may list its newest step first."""
-    days = [_DAY.search(" ".join(row)) for row in rows]
-    if not all(days):
-        return rows
-    return [row for _, row in sorted(zip(days, rows, strict=True), key=lambda pair: pair[0][0] if pair[0] else "")]
-
-
-def _section_text(block: Block) -> str:
-    statuses = [text for name, text in _pairs(block) if _key(name) == "status"]
-    return "\n".join(statuses) if block.kind == "table" else "" if block.text.startswith("<!--") else block.text
-
-
-def _state(status: str, title: str, is_replaced: bool) -> str | None:
-    """As `read_status` gives it. A record that states no status is in force."""
-    marked = (read_status(mark) for mark in re.findall(r"[\[(](\w+)[\])]", title))
-    steps = [_NO_STEP.sub("", line) for line in status.split("\n") if line.strip()]
-    steps = [row[0] for row in _by_date([[step] for step in steps])]
-    if is_replaced:
-        return "superseded"
-    if state := read_status("\n".join(_FIELD.sub(r"\2", step) for step in steps)) or next(filter(None, marked), None):
-        return state
-    if _STRUCK_THROUGH.search(status) and not re.search(r"\w", _STRUCK_THROUGH.sub("", status)):
-        return "deprecated"
-    return "active" if not steps or re.match(r"(?i)\W*(?:super[sc]edes|amends)", status) else None
+    return memory, unclear

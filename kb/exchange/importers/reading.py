@@ -13,8 +13,9 @@ import msgspec
 from msgspec import Struct
 
 from kb.errors import InvalidInputError
-from kb.hosts import HOSTS
+from kb.hosts import HOSTS, reader_of
 from kb.hosts.claude import Claude
+from kb.hosts.host import Host
 from kb.model.memory import RELATIONS, Memory, stable_id
 from kb.model.times import parse_time
 from kb.model.types import TypeTable
@@ -101,6 +102,11 @@ class Source:
         """Relative, so that no home folder ends up in a shared file."""
         name = self.path.relative_to(self.into.root if self.in_project else self.top).as_posix()
         return name.encode(errors="replace").decode()
+
+    @cached_property
+    def reader(self) -> Host | None:
+        """The agent that takes it for its rules."""
+        return reader_of(self.path.as_posix()) or reader_of(self.name)
 
     @cached_property
     def text(self) -> str:

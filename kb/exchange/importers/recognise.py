@@ -175,7 +175,7 @@ def _is_local_rules(path: Path) -> bool:
 
 def _format_of(source: Source) -> str | None:
     """None for Markdown of no particular kind."""
-    if reader_of(source.path.as_posix()):
+    if source.reader:
         return "rules"
     is_markdown = source.path.suffix.lower() in _MARKDOWN
     for name, known in FORMATS.items():

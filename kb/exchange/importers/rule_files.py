@@ -1,61 +1,29 @@
-"""Instructions for agents: CLAUDE.md, AGENTS.md and their like, Cursor rules and Copilot instructions."""
+"""Instructions for agents: CLAUDE.md, AGENTS.md and their like, and the files of the agents' rule folders."""
 
-import re
-from pathlib import PurePosixPath
-from typing import Any
-
-from kb.exchange.importers.reading import AGENT_FOLDERS, NO_TIMES, Alias, Found, Notice, Source
-from kb.hosts import HOSTS, reader_of
+from kb.exchange.importers.reading import NO_TIMES, Alias, Found, Notice, Source
 from kb.model.memory import Memory, stable_id
-from kb.model.titles import HEADINGS_KEY
-from kb.sources.cutting.glob_lists import split_globs, within
-from kb.sources.cutting.splitting import split_rules
+from kb.model.titles import HEADINGS_KEY, LINE_KEY
+from kb.sources.cutting.guide import read_guide
 from kb.sources.cutting.wording import type_of
-from kb.store.format.yaml_header import split_file
-from kb.text.own_marks import is_generated, managed_lines
 
-PATTERN_KEYS = ("globs", "applyto", "paths")
-_RULE_FOLDERS = "|".join(re.escape(host.rule_folder) for host in HOSTS if host.rule_folder)
-_RULE_FOLDER = re.compile(f"(?:^|/)(?:{_RULE_FOLDERS})/")
-_KEY = re.compile(r"([A-Za-z][\w -]{0,40}):(.*)")
+_OWN_KEYS = ("globs", "applyto", "alwaysapply", "filematchpattern")
 
 
 def has_rule_header(source: Source) -> bool:
-    return not source.parts()[0].keys().isdisjoint(("globs", "applyto", "alwaysapply"))
+    return not source.parts()[0].keys().isdisjoint(_OWN_KEYS)
 
 
 def read_rules(source: Source) -> Found:
-    if is_generated(source.text):
-        yield source.skip("written by kb export")
-        return
-    lines = source.parsed.text.split("\n")
-    if span := managed_lines(source.parsed.text):
-        lines[span.start : span.stop] = [""]
-        yield source.skip("written by kb export", line=span.start + 1)
-    header, body = split_file("\n".join(lines))
-    fields = _header_fields(header or "")
-    paths = [pattern for key in PATTERN_KEYS for pattern in split_globs(fields.pop(key, ""))]
-    host = reader_of(source.path.as_posix())
-    if host and host.anchors_globs:
-        paths = [path if "/" in path or "**" in path else f"/{path}" for path in paths]
-    always = fields.pop("alwaysapply", "").partition("#")[0].strip("\"' \n").lower() in ("true", "yes")
-    if folder := "" if source.in_home_settings else _subfolder(source):
-        paths, always = within(folder, [] if always else paths), False
-    metadata = {key: value.strip().strip("\"'") for key, value in fields.items() if value.strip()}
-    yield from rules_in(
-        source,
-        body if body.strip() else metadata.get("description", ""),
-        paths=paths,
-        pinned=always,
-        source_tool=host.source_tool if host else None,
-        metadata=metadata,
-    )
+    # The user's own rules hold for no particular folder.
+    name = source.path.name if source.in_home_settings else source.name
+    return rules_in(source, source.parsed.text, source.reader.source_tool if source.reader else None, name)
 
 
-def rules_in(source: Source, text: str, metadata: dict[str, Any] | None = None, **fields: Any) -> Found:
-    page = split_rules(text)
+def rules_in(source: Source, text: str, source_tool: str | None, name: str = "") -> Found:
+    guide = read_guide(name, text, as_rules=True)
+    rules = sorted([*guide.rules, *guide.withdrawn], key=lambda rule: rule.line)
     retired: set[str] = set()
-    for rule in page.rules:
+    for rule in rules:
         context = " > ".join(title for title in rule.headings if title != rule.lead_in)
         id, earlier = (
             stable_id("rule", source.id, " > ".join(headings), " ".join(rule.text.split()))
@@ -68,39 +36,20 @@ def rules_in(source: Source, text: str, metadata: dict[str, Any] | None = None, 
             type=type_of(rule.text, "".join(rule.markdown_headings[-1:] or rule.headings[-1:]), steps=rule.steps),
             context=context or None,
             status="resolved" if retiring else "active",
-            metadata=(metadata or {}) | ({HEADINGS_KEY: context} if context else {}),
+            paths=list(guide.paths),
+            pinned=guide.always,
+            metadata=guide.other_keys | ({HEADINGS_KEY: context} if context else {}) | {LINE_KEY: rule.line},
             source_file=source.name,
+            source_tool=source_tool,
             **NO_TIMES,
-            **fields,
         )
         if earlier != id:
             yield Alias(id, earlier)
     for title in sorted(retired):
         yield Notice(source.name, f"what stands under {title!r} is kept as resolved, and is not recalled")
-    for reason, leftover in page.leftovers:
-        yield source.skip(reason, leftover)
-    if not page.rules and metadata:
-        yield source.skip("a header with no rule under it", " ".join(metadata.values()))
-    elif not text.strip():
+    for reason, leftover in guide.leftovers:
+        yield source.skip(reason, leftover or None)
+    if not rules and guide.other_keys:
+        yield source.skip("a header with no rule under it", " ".join(guide.other_keys.values()))
+    elif not (rules or guide.leftovers):
         yield source.skip("holds no rules of its own")
-
-
-def _header_fields(header: str) -> dict[str, str]:
-    """Line by line, as Cursor does: to YAML, `**/*.sql` is a broken alias and `{a,b}/x` a broken mapping."""
-    fields: dict[str, list[str]] = {}
-    key = "header"
-    for line in header.split("\n"):
-        if entry := _KEY.match(line):
-            key, line = re.sub(r"[ _-]", "", entry[1].lower()), entry[2]
-        fields.setdefault(key, []).append(line)
-    return {key: "\n".join(lines) for key, lines in fields.items()}
-
-
-def _subfolder(source: Source) -> str:
-    """An AGENTS.md in a subfolder speaks of that folder, and so do the rules in its `.claude` or `.cursor`."""
-    if rule_folder := _RULE_FOLDER.search(source.name):
-        return source.name[: rule_folder.start()]
-    file = PurePosixPath(source.name)
-    if not (host := reader_of(file.name)) or file.name.lower() not in host.rule_files:
-        return ""
-    return "/".join(file.parent.parts[:-1] if file.parent.name in AGENT_FOLDERS else file.parent.parts)

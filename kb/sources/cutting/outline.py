@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
+from kb.text.encoding import unix_lines
 from kb.text.fences import without_fences
 from kb.text.markdown_blocks import Block, blocks_of
 
@@ -13,6 +14,7 @@ MAX_HEADING = 200
 MAX_LABEL = 120
 MAX_LABEL_WORDS = 6
 
+_ADDED_BREAK = "\r"
 MARKER = re.compile(r"\s*(?:[-*+•·▪–]|\d+[.)])\s*")
 _ITEM = re.compile(r"\s*+(?:[-*+•·▪–]|\d+[.)])\s")
 _TAG_LINE = re.compile(r"\s*+<(/?)([^\W\d][\w.:-]*+)([^<>]{0,200})(?<!/)>\s*+")
@@ -27,13 +29,20 @@ _NO_SECTION = re.compile(
 
 
 def outline(text: str) -> list[Block]:
-    lines = _own_lines_for_summaries(text).split("\n")
+    """A block's `start` is its line in the text, from 0."""
+    written = _own_lines_for_summaries(unix_lines(text)).split("\n")
+    lines = [part for line in written for part in line.split(_ADDED_BREAK)]
+    origins = [number for number, line in enumerate(written) for _ in line.split(_ADDED_BREAK)]
     prose = without_fences("\n".join(lines)).split("\n")
     blocks: list[Block] = []
     start = 0
     for number, tag in [*sorted(_section_tags(prose).items()), (len(lines), None)]:
-        part = "\n".join(_set_apart(lines[start:number], prose[start:number]))
-        blocks += blocks_of(textwrap.dedent(part) if start else part)
+        numbered = list(_set_apart(lines[start:number], prose[start:number]))
+        part = "\n".join(line for _, line in numbered)
+        for block in blocks_of(textwrap.dedent(part) if start else part):
+            for each in (block, *block.items):
+                each.start = origins[start + numbered[each.start][0]]
+            blocks.append(block)
         blocks += [tag] if tag else []
         start = number + 1
     return blocks
@@ -71,7 +80,8 @@ def _own_lines_for_summaries(text: str) -> str:
     """Each `<details>` and its `<summary>` become one tag, with the summary in place of attributes."""
 
     def as_tag(found: re.Match[str]) -> str:
-        return f"<details {label_text(re.sub('[<>]', ' ', _ANY_TAG.sub('', found[1])))[:190]} >\n"
+        title = label_text(re.sub("[<>]", " ", _ANY_TAG.sub("", found[1])))[:190]
+        return f"<details {title} >{_ADDED_BREAK}" + "\n" * found[0].count("\n")
 
     if "<summary" not in text:
         return text
@@ -101,15 +111,15 @@ def _section_tags(prose: list[str]) -> dict[int, Block]:
     return tags
 
 
-def _set_apart(lines: list[str], prose: list[str]) -> Iterator[str]:
+def _set_apart(lines: list[str], prose: list[str]) -> Iterator[tuple[int, str]]:
     """To Markdown, a label right below a list's item is the rest of that item, and `<h2>` is no heading."""
     in_list = False
-    for line, seen in zip(lines, prose, strict=True):
+    for number, (line, seen) in enumerate(zip(lines, prose, strict=True)):
         is_item = bool(_ITEM.match(seen))
         if heading := _HTML_HEADING.fullmatch(seen):
             line = f"{'#' * int(heading[1])} {_ANY_TAG.sub('', heading[2])}"
         elif in_list and not is_item and seen[:1].strip() and is_label(seen):
-            yield ""
+            yield number, ""
             in_list = False
         in_list = is_item or (in_list and bool(seen.strip()))
-        yield line
+        yield number, line

@@ -20,13 +20,14 @@ from kb.sources.cutting.outline import (
     label_text,
     outline,
 )
+from kb.sources.cutting.pieces import Part
+from kb.sources.cutting.rule import Rule
 from kb.text.markdown_blocks import CODE, LISTS, Block
 
 MAX_LEAD = 120
 """A longer introduction is not repeated before each item, so its list stays whole."""
 MAX_DEPTH = 12
 
-_PARENT = re.compile(r"(.{1,120})\n\s*+(?:[-*+]|\d+[.)]) ")
 _INCLUDE = re.compile(r"(?:[-*] )?@[\w~./-]*[./][\w-]+")
 _COMMENT = re.compile(r"<!--(?:(?!-->).)*-->", re.DOTALL)
 # Not taken from the hosts: a rule's id is made from its headings, and must outlast the arrival of another agent.
@@ -34,43 +35,20 @@ _FILE_TITLE = re.compile(r"(?:claude|agents|gemini)(?:\.local)?\.md", re.IGNOREC
 
 
 @dataclass
-class Rule:
-    headings: tuple[str, ...]
-    """All that stands over it: headings, tags, labels and its list's introduction."""
-    markdown_headings: tuple[str, ...]
-    """The true headings among those, and the label of its own list."""
-    parts: list[str]
-    steps: bool = False
-    lead_in: str | None = None
-    """The heading that the text repeats."""
-    labels: tuple[str, ...] = ()
-    """Those over it, including the ones that its text repeats."""
-
-    @property
-    def text(self) -> str:
-        return "\n\n".join(self.parts)
-
-    @property
-    def withdrawn_by(self) -> list[str]:
-        """The headings and labels which say that it is not to be followed."""
-        parent = _PARENT.match(self.text)
-        titles = (*self.headings, *self.labels, label_text(parent[1]) if parent else "")
-        return [*filter(wording.is_retired, titles), *wording.withdrawal_in(self.text)]
-
-
-@dataclass
 class Page:
+    title: str = ""
+    """Its first heading."""
     rules: list[Rule] = field(default_factory=list)
     leftovers: list[tuple[str, str]] = field(default_factory=list)
     """What is no rule: the reason, and the text."""
 
 
 def split_rules(text: str) -> Page:
-    page = Page()
+    blocks = outline(text)
+    page = Page(next(iter(_titles(block for block in blocks if block.level)), "")[:MAX_HEADING])
     trail: list[Block] = []
     outside_tags: list[list[Block]] = []
     section = _Section(page, trail)
-    blocks = outline(text)
     named: set[int] = set()
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         is_minor = bool(trail) and block.level > trail[-1].level > 0
@@ -88,7 +66,7 @@ def split_rules(text: str) -> Page:
             is_bare = following is None or following.kind == CLOSING or 0 < following.level <= block.level
             if block.kind == "heading" and is_bare and _says_something(block.text):
                 above = _Section(page, trail[:-1])
-                page.rules.append(Rule(above.headings, above.markdown_headings, [block.text]))
+                page.rules.append(Rule(above.headings, above.markdown_headings, [_part(block)], block.start + 1))
                 named.update(map(id, trail))
             section = _Section(page, trail)
             continue
@@ -117,7 +95,7 @@ class _Section:
         self.headings = _titles(trail)
         self.markdown_headings = _titles(block for block in trail if block.kind == "heading")
         self.labels = Labels()
-        self.leads: list[str] = []
+        self.leads: list[Part] = []
         """Lines that introduce the block to come."""
         self.last: Rule | None = None
 
@@ -137,89 +115,93 @@ class _Section:
             self.labels.after(block, following)
 
     def _add_text(self, block: Block, following: Block | None) -> None:
-        text = block.text
+        text, part = block.text, _part(block)
         if block.kind in LISTS:
             self._add_list(block)
         elif _labels_example(text, following):
             # A bad example and its good twin make sense only together, and with the rule that they illustrate.
-            (self.last.parts if self.last and not self.leads else self.leads).append(text)
+            (self.last.parts if self.last and not self.leads else self.leads).append(part)
         elif (
             wording.is_inline_example(text)
             or block.kind not in ("paragraph", "heading", "html_block")
             or self._continues(text)
         ):
-            self._attach(text)
+            self._attach(part)
         elif _introduces(text, following):
-            self.leads.append(text)
+            self.leads.append(part)
         elif not self.leads and _only_labels(text, following):
             self.last = None
             self.page.leftovers.append(("a label for the rules under it", text))
         elif not self.leads and all(wording.is_whole_directive(line) for line in text.split("\n")):
-            for line in text.split("\n"):
-                self._start(line.strip())
+            for number, line in enumerate(text.split("\n"), part.line):
+                self._start(Part(line.strip(), number))
         else:
-            self._start(text)
+            self._start(part)
 
     def close(self) -> None:
-        if any(map(_says_something, self.leads)):
+        if any(_says_something(lead.text) for lead in self.leads):
             self._start(self.leads.pop())
-        self.page.leftovers += [("a label with nothing under it", lead) for lead in self.leads]
+        self.page.leftovers += [("a label with nothing under it", lead.text) for lead in self.leads]
 
     def _continues(self, text: str) -> bool:
         """Whether a paragraph is the rest of a sentence, or of code that has no fence."""
         if self.last is None or self.leads:
             return False
-        previous = self.last.parts[-1]
+        previous = self.last.parts[-1].text
         runs_on = (previous.endswith("```") and text[0].islower()) or wording.refers_back(text)
         return runs_on or text[0] in " \t}])" or previous.endswith(("{", "[", "(", ","))
 
-    def _start(self, text: str, *, steps: bool = False, label: str | None = None) -> None:
+    def _start(self, part: Part, *, steps: bool = False, label: str | None = None, lead: str = "") -> None:
         own = (label,) if label else ()
         plain = (*self.markdown_headings, *own)
-        text = "\n\n".join([*self.leads, text])
+        parts = _introduce(lead, [*self.leads, part])
         # Under "Don't", the item "Use mocks" means its opposite, so the text says it too.
         negative = next((title for title in reversed(plain[-2:]) if wording.forbids_what_follows(title)), None)
-        lead_in = None if wording.is_negative(text) else negative
+        lead_in = None if wording.is_negative(parts[0].text) else negative
         if lead_in:
-            text = _introduce(lead_in.rstrip(":") + ":", text)
+            parts = _introduce(lead_in.rstrip(":") + ":", parts)
+        text = "\n\n".join(part.text for part in parts)
         said = [label_text(part) for part in (*own, *text[: 4 * MAX_HEADING].split("\n\n"), text.partition("\n")[0])]
         unsaid = [title for title in self.labels if not any(_states(part, title) for part in said)]
-        self.last = Rule((*self.headings, *unsaid, *own), plain, [text], steps, lead_in, tuple(self.labels))
+        self.last = Rule(
+            (*self.headings, *unsaid, *own), plain, parts, parts[0].line, steps, lead_in, tuple(self.labels)
+        )
         self.leads = []
         self.page.rules.append(self.last)
 
-    def _attach(self, text: str) -> None:
+    def _attach(self, part: Part) -> None:
         if self.last is None or self.leads:
-            self._start(text)
+            self._start(part)
         else:
-            self.last.parts.append(text)
+            self.last.parts.append(part)
 
     def _add_list(self, block: Block) -> None:
-        lead = "\n\n".join(self.leads)
+        lead, whole = "\n\n".join(lead.text for lead in self.leads), _part(block)
         topic = lead or "".join(self.markdown_headings[-1:])
         items = [_item_text(item) for item in block.items]
         if block.kind == "ordered_list" and not wording.names_rules(topic):
             if self.last and self.last.steps and not re.match(r"\s*[01]\D", block.text):
-                self.last.parts += [*self.leads, block.text]
+                self.last.parts += [*self.leads, whole]
                 self.leads = []
             else:
-                self._start(block.text, steps=len(items) > 1 or block.text.lstrip().startswith("1"))
+                self._start(whole, steps=len(items) > 1 or block.text.lstrip().startswith("1"))
         elif self.last and self.last.steps and not lead:
-            self.last.parts.append(block.text)
+            self.last.parts.append(whole)
         elif wording.names_steps(topic) and len(items) > 1:
-            self._start(block.text, steps=True)
+            self._start(whole, steps=True)
         elif len(lead) > MAX_LEAD or wording.names_examples(topic) or _are_fragments(items, topic):
-            self._start(block.text)
+            self._start(whole)
         else:
             self.leads = []
             is_title = not ends_in_colon(lead) and "\n" not in lead
-            for item in filter(None, items):
+            for part in (Part(text, item.start + 1) for text, item in zip(items, block.items, strict=True) if text):
+                item = part.text
                 if is_label(item) and (ends_in_colon(item) or not wording.is_directive(item)):
                     self.labels.weak = label_text(item)  # Its items are not indented, and follow it.
                 if is_title:
-                    self._start(item, label=lead.strip("*_ "))
+                    self._start(part, label=lead.strip("*_ "))
                 else:
-                    self._start(_introduce(lead, item))
+                    self._start(part, lead=lead)
 
 
 def _states(part: str, label: str) -> bool:
@@ -254,9 +236,16 @@ def _introduces(text: str, following: Block | None) -> bool:
     return following.kind in LISTS and not is_rule
 
 
-def _introduce(lead: str, text: str) -> str:
+def _part(block: Block) -> Part:
+    return Part(block.text, block.start + 1)
+
+
+def _introduce(lead: str, parts: list[Part]) -> list[Part]:
+    if not lead:
+        return parts
+    text, line = parts[0]
     starts_block = text.startswith(("```", "~~~", "|", ">", "- ", "* ", "    ")) or text[0].isdigit()
-    return lead + ("\n\n" if starts_block else " ") + text
+    return [Part(lead, line), *parts] if starts_block else [Part(f"{lead} {text}", line), *parts[1:]]
 
 
 def _item_text(item: Block) -> str:
