@@ -304,6 +304,11 @@ class KnowledgeBase:
         return write.editing.set_state(self.workspace, id, "Unpin", {"pinned": False}, commit)
 
     @operation
+    def claim(self, id: str | Memory, *, everywhere: bool = False, commit: bool | None = None) -> Written:
+        """Have a personal memory recalled in this project alone; or, with `everywhere`, in every project."""
+        return write.editing.claim(self.workspace, id, everywhere, commit)
+
+    @operation
     def resolve(self, id: str | Memory, *, reopen: bool = False, commit: bool | None = None) -> Written:
         """Keep the memory but stop recalling it; or, with `reopen`, recall it again."""
         verb, status = ("Reopen", "active") if reopen else ("Resolve", "resolved")

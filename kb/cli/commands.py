@@ -19,6 +19,7 @@ GROUPS = {
         "unpin": ("edit", "undo pin"),
         "resolve": ("edit", "keep a memory, but stop recalling it"),
         "link": ("edit", "record that one memory supersedes, contradicts or relates to another"),
+        "claim": ("edit", "have a personal memory recalled in this project"),
         "mute": ("recall", "keep a memory out of your own context"),
         "unmute": ("recall", "undo mute"),
     },

@@ -1,4 +1,4 @@
-"""`kb edit`, `evolve`, `forget`, `pin`, `unpin`, `resolve` and `link`: each changes one stored memory."""
+"""`kb edit`, `evolve`, `forget`, `pin`, `unpin`, `resolve`, `claim` and `link`: each changes one stored memory."""
 
 import os
 from argparse import ArgumentParser, Namespace
@@ -63,6 +63,21 @@ def run_resolve(args: Namespace) -> None:
       kb resolve 7k2m --reopen
     """
     _change(args, "resolve", "Reopened" if args.reopen else "Resolved", reopen=args.reopen)
+
+
+def define_claim(parser: ArgumentParser) -> None:
+    parser.add_argument("--everywhere", action="store_true", help="in every project instead")
+    _define_simple(parser)
+
+
+def run_claim(args: Namespace) -> None:
+    """Have one of your global memories recalled in this project alone. It stays out of the project's files.
+
+    Examples:
+      kb claim 7k2m
+      kb claim 7k2m --everywhere
+    """
+    _change(args, "claim", "Claimed", everywhere=args.everywhere)
 
 
 def define_evolve(parser: ArgumentParser) -> None:

@@ -117,6 +117,8 @@ def import_(
                 _write_import(workspace, change, own, from_outside)
                 result.commits[name] = change.receipt
                 earlier.remember([step.memory for step in own if not step.holder])
+    for entry in workspace.entries():  # Recognised before the project can move.
+        workspace.here.recalls(entry)
     result.items = [*_items_of(steps, source.name), *(_skipped(skipped, source.name) for skipped in reading.skipped)]
     for notice in reading.notices[:_MOST_NOTICES]:
         notify(redacted(f"{notice.source}: {notice.message}", "a header that holds a secret is malformed"))

@@ -93,6 +93,7 @@ def context(
     earlier = _already_given(workspace, conversation) if conversation else set()
 
     if situation.is_opening:
+        workspace.here.report_homeless()
         groups, eligible = for_brief(workspace, accept)
         candidates = [candidate for group in groups for candidate in group]
     else:

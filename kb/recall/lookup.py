@@ -18,6 +18,7 @@ def list_memories(
     if limit is not None and limit < 1:
         raise InvalidInputError("the number of memories must be 1 or more")
     workspace.catch_up()
+    workspace.here.report_homeless()
     workspace = workspace.as_of(as_of)
     is_personal = GLOBAL in (filters.get("scope"), workspace.home.name)
     accept = workspace.select(**filters, retired=status != "active", other_projects=is_personal)

@@ -7,6 +7,7 @@ from msgspec import Struct
 from kb.model.problem import Problem
 from kb.store.namespace import GLOBAL
 from kb.store.state.proposal_queue import ProposalStore
+from kb.store.this_project import remedy
 from kb.workspace import Workspace
 
 
@@ -61,4 +62,7 @@ def problems_in(workspace: Workspace) -> builtins.list[Problem]:
     if (personal := workspace.namespaces[GLOBAL]) is not workspace.home:
         for p in personal.catalog.problems():
             found.append(Problem(str(personal.root / p.path), p.line, p.level, p.code, p.message))
+    for entry in workspace.here.homeless():
+        message = f"no project recalls this memory; {remedy(entry.id)}"
+        found.append(Problem(str(personal.root / entry.path), 1, "warning", "no-project", message))
     return found

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from kb.errors import KbError
 from kb.store.entry import Entry
-from kb.store.namespace import Namespace
+from kb.store.namespace import GLOBAL, Namespace
 from kb.store.this_project import ThisProject
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ class Upkeep:
     def __init__(self, namespaces: dict[str, Namespace]) -> None:
         """The first namespace keeps the index's cache."""
         self.namespaces = namespaces
-        self.here = ThisProject(next(iter(namespaces.values())))
+        self.here = ThisProject(next(iter(namespaces.values())), namespaces[GLOBAL])
         self.lock = threading.RLock()
         """Held while the catalogs change."""
         self.engine: Engine | None = None

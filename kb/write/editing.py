@@ -6,8 +6,11 @@ from typing import Any
 
 from msgspec import structs
 
+from kb.config.checkouts import main_folder
+from kb.config.discovery import no_folder
 from kb.errors import InvalidInputError, KbError
 from kb.model.header_keys import in_role
+from kb.model.locality import EVERYWHERE, RECALLED_IN
 from kb.model.memory import RELATIONS, ChangeReason, Memory
 from kb.model.times import now
 from kb.store.change import Change
@@ -140,6 +143,18 @@ def set_state(
     """A pin or a status holds whatever the text has become, so a `Memory` may have changed since it was read."""
     with editing(workspace, id.id if isinstance(id, Memory) else id, commit) as (change, memory):
         return revise(workspace, change, memory, verb, changes)
+
+
+def claim(workspace: Workspace, id: str | Memory, everywhere: bool, commit: bool | None) -> Written:
+    if not everywhere and workspace.home.name != REPO:
+        raise no_folder()
+    with editing(workspace, id, commit) as (change, memory):
+        if memory.namespace_id != GLOBAL:
+            raise InvalidInputError(f"{memory.id} is the project's memory; only a personal one can be claimed")
+        place = EVERYWHERE if everywhere else main_folder(workspace.home.top)
+        written = revise(workspace, change, memory, "Claim", {"metadata": memory.metadata | {RECALLED_IN: place}})
+        workspace.here.recalls(workspace.find(written.memory))  # Recognised before the project can move.
+        return written
 
 
 def update_from(workspace: Workspace, edited: Memory, commit: bool | None) -> Written:

@@ -32,6 +32,8 @@ def lint(
 ) -> list[Problem]:
     workspace.catch_up(patient=True)
     is_chosen = _chosen(workspace, as_list(files))
+    if not files:
+        workspace.here.report_homeless()
     if fix:
         _fill_in(workspace, is_chosen, commit)
         workspace.catch_up(patient=True)

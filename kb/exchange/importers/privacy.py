@@ -1,6 +1,7 @@
 """Which sources are the user's own, and which project each of those is about."""
 
 import os
+from itertools import takewhile
 from pathlib import Path
 
 from kb.config.checkouts import checkout_around, main_folder
@@ -21,7 +22,10 @@ class Privacy:
         self._root = root
         self._ignored: dict[Path, set[Path]] = {}
         self._target = target = named.resolve()
+        home = Path.home()
+        is_hidden = named.parent.is_relative_to(home) and named.relative_to(home).parts[0].startswith(".")
         is_reached_from_project = any(folder.resolve().is_relative_to(root) for folder in named.parents)
+        self._is_named_in_settings = is_hidden and not is_reached_from_project and not target.is_relative_to(root)
         self.is_private = (
             self.ignores(target)
             or self.ignores(named.parent.resolve() / named.name)
@@ -42,11 +46,27 @@ class Privacy:
         """Where its memories are recalled. None for a source that the team may share."""
         if format == "auto-memory":
             return self._project_of_auto_memory(source)
-        if source.in_home_settings and format == "rules":
-            return EVERYWHERE
-        if self.is_private or source.in_home_settings or is_local_name(source.path.name):
+        if format == "rules" and (source.in_home_settings or self._is_named_in_settings):
+            return self._project_in_settings(source) or EVERYWHERE
+        is_users = source.in_home_settings and (source.in_agents_home or _is_personal_in_settings(source, format))
+        if self.is_private or is_users or is_local_name(source.path.name) or self._is_inherited(source, format):
             return self._project_around(source, format)
         return None
+
+    def _project_in_settings(self, source: Source) -> str | None:
+        """Tools keep checkouts there too, deeper down than a repository of settings would be."""
+        settings = source.into.settings_folders
+        for folder in takewhile(lambda folder: folder not in settings, source.path.parents):
+            is_deep = folder.parent not in settings and not settings.isdisjoint(folder.parents)
+            if is_deep and Repository.at(folder):
+                return main_folder(folder)
+        return None
+
+    def _is_inherited(self, source: Source, format: str) -> bool:
+        """Agents read the rule files of the folders above a project. In no checkout, nobody else has those."""
+        folder = source.path.parent
+        is_above = folder in self._root.parents and folder.is_relative_to(Path.home().resolve())
+        return format == "rules" and is_above and not any(map(Repository.at, self._folders_above(source.path)))
 
     def _folders_above(self, path: Path) -> list[Path]:
         """A checkout that encloses the project has no say in it, nor has one of the whole home folder."""
@@ -81,6 +101,11 @@ class Privacy:
         # The project has moved, or the folder comes from another machine.
         is_named_alone = source.top in (folder, folder.parent)
         return own if is_named_alone and source.into.is_project else slug
+
+
+def _is_personal_in_settings(source: Source, format: str) -> bool:
+    """A database or an export says for itself whose its rows are. A note directly in the home folder is a stray."""
+    return format in ("notes", "adr", "mcp-memory") and source.path.parent != Path.home().resolve()
 
 
 def _top(folder: Path) -> Path:

@@ -1,5 +1,7 @@
 """What every reader is given, and what it gives back."""
 
+import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +14,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from kb.config.caller import caller_environment
 from kb.errors import InvalidInputError
 from kb.hosts import HOSTS, reader_of
 from kb.hosts.claude import Claude
@@ -28,6 +31,8 @@ from kb.text.encoding import decode, unix_lines
 MAX_MARKDOWN_BYTES = 2_000_000
 MAX_JSON_BYTES = 500_000_000
 AGENT_FOLDERS = tuple(folder for host in HOSTS for folder in host.folders)
+_SETTINGS_SHELVES = (".config", "Library/Application Support", "AppData", "Documents/Cline", "Cline")
+_SETTINGS_VARIABLE = re.compile(r"XDG_(?:CONFIG|DATA|STATE)_HOME|\w+_CONFIG_DIR|(?:CODEX|COPILOT|GEMINI_CLI)_HOME")
 UNDATED = datetime.min.replace(tzinfo=UTC)
 NO_TIMES: dict[str, Any] = {"created_at": UNDATED, "updated_at": UNDATED}
 """Such a memory's file has no dates, so that every import of its source writes the same bytes. Git has them."""
@@ -73,6 +78,15 @@ class Destination:
     is_project: bool = True
     """False where there are only the global memories."""
 
+    @cached_property
+    def settings_folders(self) -> frozenset[Path]:
+        """With the places that their links lead to, as a manager of dotfiles leaves them."""
+        home, environment = Path.home().resolve(), caller_environment.get()
+        chosen = (Path(value) for name, value in environment.items() if value and _SETTINGS_VARIABLE.fullmatch(name))
+        shelves = [*(home / name for name in _SETTINGS_SHELVES), *chosen]
+        folders = (claude_folder(), *home.glob(".*"), *shelves, *(own for shelf in shelves for own in shelf.glob("*")))
+        return frozenset(Path(os.path.realpath(folder)) for folder in folders) - {home, *home.parents}
+
 
 @dataclass
 class Source:
@@ -89,9 +103,16 @@ class Source:
 
     @cached_property
     def in_home_settings(self) -> bool:
+        """Where a tool keeps what is the user's own."""
         home = Path.home().resolve()
-        folders = (claude_folder(), *((home / name).resolve() for name in AGENT_FOLDERS))
-        return any(map(self.path.is_relative_to, folders)) and not (self.in_project and self.into.root != home)
+        if self.in_project:
+            return self.into.root == home and self.in_agents_home
+        return self.path.parent == home or not self.into.settings_folders.isdisjoint(self.path.parents)
+
+    @cached_property
+    def in_agents_home(self) -> bool:
+        folders = (claude_folder(), *((Path.home() / name).resolve() for name in AGENT_FOLDERS))
+        return any(map(self.path.is_relative_to, folders))
 
     @property
     def in_auto_memory(self) -> bool:
