@@ -29,3 +29,19 @@ def without_fences(text: str) -> str:
 
 def without_code(text: str) -> str:
     return _SPAN.sub("", without_fences(text))
+
+
+def code_in(text: str, languages: tuple[str, ...] | None = None) -> list[str]:
+    """Its code spans; and, given `languages`, the lines of the blocks whose label is empty or holds one of them."""
+    found: list[str] = []
+    fence, is_wanted = "", False
+    for line in text.split("\n") if "`" in text or "~~~" in text else ():
+        before, fence = fence, fence_after(line, fence)
+        if fence and not before:
+            label = line.strip().lstrip("`~").lower()
+            is_wanted = languages is not None and (not label or any(name in label for name in languages))
+        elif not before:
+            found += [span.strip("`") for span in _SPAN.findall(line)]
+        elif fence and is_wanted:
+            found.append(line)
+    return found

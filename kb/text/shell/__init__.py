@@ -1,0 +1,1 @@
+"""Reading shell command lines, without running or expanding anything."""
