@@ -18,7 +18,6 @@ from kb.model.status import RETIRED
 from kb.model.titles import words
 from kb.notices import notify
 from kb.store.entry import Entry
-from kb.store.git.log import line_of
 from kb.store.namespace import GLOBAL, Namespace
 from kb.store.revisions import revisions
 from kb.store.state.claims import Claim, Claims
@@ -53,6 +52,7 @@ class ThisProject:
     def __init__(self, home: Namespace, personal: Namespace) -> None:
         self._home, self._personal = home, personal
         self._verdicts: dict[tuple[str, str], bool] = {}
+        self._wordings: dict[str, set[str]] = {}
         self._origins: dict[str, list[str]] = {}
         """By version, the projects whose auto memory holds an import of 0.1.0."""
 
@@ -123,7 +123,12 @@ class ThisProject:
         """In its present wording, or an earlier one."""
         if not (present := list(filter(os.path.isfile, files))):
             return False
-        return any(_says(file, wording) for wording in _wordings(self._personal, entry) for file in present)
+        if any(_says(file, entry.fields()["content"]) for file in present):
+            return True
+        if entry.version not in self._wordings:
+            earlier = (version.memory.content for version in revisions(self._personal, entry.id, entry))
+            self._wordings[entry.version] = set(earlier)
+        return any(_says(file, wording) for wording in self._wordings[entry.version] for file in present)
 
     @cached_property
     def _auto_memories(self) -> list[Path]:
@@ -158,12 +163,6 @@ def _exists(project: str) -> bool:
     """By its path or its slug."""
     path = os.path.expanduser(project)
     return os.path.isdir(path) if os.path.isabs(path) else folder_named(project) is not None
-
-
-def _wordings(namespace: Namespace, entry: Entry) -> set[str]:
-    is_edited = any(step.facts.body_hash != entry.body_hash for step in line_of(namespace.lineage, entry))
-    earlier = revisions(namespace, entry.id, entry) if is_edited else []
-    return {entry.fields()["content"], *(version.memory.content for version in earlier)}
 
 
 def _says(file: Path, rule: str) -> bool:
