@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from kb.exchange.importers.imported import Imported
     from kb.learn.conversations import Extracted, Project
     from kb.recall.context import Context
+    from kb.recall.overview import SourceFile
     from kb.recall.search import Hit
     from kb.write.merging import Deduplication
     from kb.write.proposing import Pending
@@ -179,11 +180,12 @@ class KnowledgeBase:
         command: str = "",
         error: str = "",
         agent: str | None = None,
+        why: str | None = None,
     ) -> Context:
         """The memories that matter for a task or an action, packed for an agent. With neither, the opening brief.
 
         An action is some `paths`, the text being `written`, a shell `command`, or the `error` that one failed with.
-        What the named `agent` loads by itself is left out.
+        What the named `agent` loads by itself is left out. `why` explains the one memory that it names.
         What a `conversation` already has is left out. Each memory given counts as a use, unless `record` is off.
         """
         return recall.context.context(
@@ -201,7 +203,13 @@ class KnowledgeBase:
             command=command,
             error=error,
             agent=agent,
+            why=why,
         )
+
+    @operation
+    def sources(self) -> builtins.list[SourceFile]:
+        """The repository's files whose rules are read in place, as `sources` in kb.toml selects them."""
+        return recall.overview.sources(self.workspace)
 
     @operation
     def delivered(self, ids: Sequence[str], conversation: str | None = None) -> None:

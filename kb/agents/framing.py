@@ -5,7 +5,7 @@ from typing import Any
 
 from kb.model.header_keys import in_role
 from kb.model.memory import strings_in
-from kb.model.titles import titled
+from kb.model.titles import place_of, titled
 from kb.recall.block import CLOSING, OPENING
 from kb.text.inert import inert
 from kb.text.secrets import has_secret
@@ -18,7 +18,7 @@ _EXCERPT, _FIELD = 600, 300
 _WITHHELD = "(Withheld: it appears to hold a secret.)"
 _IN_LABEL = ("type", "status", "severity", "pinned")
 _MEANING = in_role("meaning", without=(*_IN_LABEL, "title", "also_said"))
-_DETAILS = ("title", "path", *_MEANING, "source_file", "source_tool", "updated_at")
+_DETAILS = ("title", "path", *_MEANING, "source_file", "line", "source_tool", "updated_at")
 
 Json = dict[str, Any]
 
@@ -49,7 +49,7 @@ def hits(found: list[Json]) -> str:
         text = hit["content"] if is_whole else f"{cut(hit['passage'], _EXCERPT)}\n(An excerpt; show gives the rest.)"
         text = titled(cut(hit.get("title", ""), _EXCERPT), text)
         return "\n".join(
-            filter(None, [f"{_label(hit)} {cut(hit['path'], 200)}", cut(hit.get("summary", ""), _FIELD), text])
+            filter(None, [f"{_label(hit)} {cut(place_of(hit), 200)}", cut(hit.get("summary", ""), _FIELD), text])
         )
 
     return framed(map(item, found)) if found else "No memory matches."

@@ -4,6 +4,7 @@ GROUPS = {
     "Find": {
         "search": ("find", "search the memories"),
         "context": ("recall", "what an agent is told for a task"),
+        "sources": ("sources", "list the guidance that is read in place"),
         "list": ("find", "list the memories"),
         "show": ("find", "show one memory"),
         "history": ("history", "show a memory's versions, with diffs"),

@@ -18,6 +18,7 @@ from kb.cli.output import (
     width,
     with_title,
 )
+from kb.model.titles import place_of
 from kb.text.shortening import shorten
 
 _PASSAGE_LINES = 3
@@ -28,7 +29,7 @@ def define_search(parser: ArgumentParser) -> None:
     options.add_words(parser, "QUERY", "words or a question")
     parser.set_defaults(dashes_are_words=True)
     parser.add_argument("-n", "--limit", type=int, default=10, metavar="N", help="the number of hits (default: 10)")
-    options.add_filters(parser)
+    options.add_filters(parser, sources=True)
     options.add_as_of(parser)
     parser.add_argument("--all", action="store_true", help="resolved and superseded memories too")
     parser.add_argument("--fast", action="store_true", help="skip the sentence encoder")
@@ -66,7 +67,7 @@ def run_search(args: Namespace) -> None:
             lead,
             style(hit["id"], "cyan"),
             style(details, "dim"),
-            style(hit["path"], "bold"),
+            style(place_of(hit), "bold"),
             style(marks(hit), "yellow"),
         )
         if with_title(hit, hit["passage"]) != hit["passage"]:

@@ -67,8 +67,8 @@ def add_commit(parser: ArgumentParser) -> None:
     add_json(parser)
 
 
-def add_scope(parser: ArgumentParser, help: str) -> None:
-    parser.add_argument("--scope", choices=("repo", "global"), help=help)
+def add_scope(parser: ArgumentParser, help: str, *, sources: bool = False) -> None:
+    parser.add_argument("--scope", choices=("repo", "global", *["source"] * sources), help=help)
 
 
 def add_key(parser: ArgumentParser, name: str, help: str = "", **settings: "Any") -> None:
@@ -105,12 +105,12 @@ def fields(args: Namespace) -> Json:
     return given
 
 
-def add_filters(parser: ArgumentParser) -> None:
+def add_filters(parser: ArgumentParser, *, sources: bool = False) -> None:
     """`filters` gives their values."""
     add_key(parser, "type", "only this type; repeat it for any of several", action="append")
     add_key(parser, "tags", "only with this tag; may be repeated")
     parser.add_argument("--since", metavar="WHEN", help="only if updated since a date, or within 12h, 7d, 4w or 1y")
-    add_scope(parser, "only the project's memories, or only your own")
+    add_scope(parser, "only the project's memories, or your own" + ", or the sources" * sources, sources=sources)
     add_key(parser, "project", "only from this project")
     add_key(parser, "source_tool", "only if saved by this tool")
     add_key(parser, "session_id", "only from this session")

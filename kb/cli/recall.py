@@ -29,10 +29,11 @@ def define_context(parser: ArgumentParser) -> None:
         choices=[*(host.name for host in HOSTS), "none"],
         help="leave out what it loads by itself; default: the agent that runs this",
     )
-    options.add_scope(parser, "only the project's memories, or only your own")
+    options.add_scope(parser, "only the project's memories, or your own, or the sources", sources=True)
     parser.add_argument("--session", metavar="ID", help="leave out what this conversation has been given")
     options.add_as_of(parser)
     parser.add_argument("--explain", action="store_true", help="show the scores and the near misses; counts no use")
+    parser.add_argument("--why", metavar="ID", help="say why this memory is given, or is not; counts no use")
     options.add_json(parser)
 
 
@@ -43,6 +44,7 @@ def run_context(args: Namespace) -> None:
       kb context "add an endpoint that lists invoices"
       kb context "fix the failing test" --path src/billing/tax.py --budget 500
       kb context --command "git push origin main"
+      kb context "add an endpoint" --why 7k2m
       kb context
     """
     args.dir = folder_to_read(args.dir)
@@ -56,10 +58,15 @@ def run_context(args: Namespace) -> None:
         command=args.command,
         error=options.read_input() if args.error == "-" else args.error,
         agent=None if args.agent == "none" else args.agent or (running and running.name),
-        **options.values(args, "budget", "window", "scope", "as_of", "explain"),
+        **options.values(args, "budget", "window", "scope", "as_of", "explain", "why"),
     )
     if args.json:
         show_json(context)
+        return
+    if args.why:
+        (row,) = context["explanation"]
+        show(style(row["id"], "cyan"), f"  {shorten(row['title'], 100)}")
+        show(f"{'Given' if row['included'] else 'Not given'}: {row['why']}.")
         return
     if context["text"]:
         show(context["text"])

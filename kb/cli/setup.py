@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 
 from kb.cli import options
 from kb.cli.output import Json, count, show, show_json, show_problem, show_receipt, style, warn
+from kb.cli.sources import show_summary
 from kb.config.discovery import FOLDER_NAME, find_folder, folder_or_global, inside, repository_top
 from kb.daemon.client import Client
 from kb.errors import KbError
@@ -19,6 +20,8 @@ define_init = options.add_commit
 def run_init(args: Namespace) -> None:
     """Create memories/kb.toml at the top of the repository, and commit it. Other files there stay as they are.
 
+    It turns on `sources`, also in a folder that is set up, and says what guidance the repository holds.
+
     Examples:
       kb init
       kb --dir docs/memories init
@@ -28,7 +31,7 @@ def run_init(args: Namespace) -> None:
     from msgspec import structs
 
     from kb import notices
-    from kb.store.new_folder import start_folder
+    from kb.store.new_folder import start_folder, turn_on_sources
 
     here = os.path.realpath(os.getcwd())
     top = repository_top(here)
@@ -37,17 +40,23 @@ def run_init(args: Namespace) -> None:
     folder = found if found and (named or top) else inside(os.path.join(top or here, FOLDER_NAME), top or here)
     said: list[str] = []
     notices.collected.set(said)
-    receipt = start_folder(Path(folder), commit=args.commit is None)
+    started = start_folder(Path(folder), commit=args.commit is None)
+    receipt = started or turn_on_sources(Path(folder), commit=args.commit is None)
+    sources = Client(folder, "cli").in_process("sources", {})
     for notice in said:
         warn(notice)
     outcome = structs.asdict(receipt) if receipt else {"committed": False}
     if args.json:
-        show_json({"folder": folder, "created": bool(receipt), **outcome})
-    elif receipt:
-        show(f"Started {os.path.relpath(folder)}{os.sep}. Put Markdown files in it, or run `kb save TEXT`.")
-        show_receipt(outcome)
+        show_json({"folder": folder, "created": bool(started), **outcome, "sources": sources})
+        return
+    name = os.path.relpath(folder) + os.sep
+    if started:
+        show(f"Started {name}. Put Markdown files in it, or run `kb save TEXT`.")
     else:
-        show(f"{os.path.relpath(folder)}{os.sep} is set up already.")
+        show(f"{name} is set up already", ", and `sources` is now on." if receipt else ".")
+    if receipt:
+        show_receipt(outcome)
+    show_summary(sources)
 
 
 def run_types(args: Namespace) -> None:

@@ -3,22 +3,29 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from kb.config.commit_subject import PLAIN, check_template
 from kb.config.personal import read_toml
 from kb.errors import InvalidInputError
+from kb.model.arguments import as_list
 from kb.model.types import DomainSpec, TypeSpec, TypeTable, snake_case
 
 FORMAT = 1
 SETTINGS_NAME = "kb.toml"
 MAX_SETTINGS_BYTES = 1_000_000
+AUTO = "auto"
+SOURCES_SETTING = f"""\
+# Agents are also given rules from the repository's own instruction files, skills and guides; see `kb sources`.
+sources = "{AUTO}"
+"""
 NEW_SETTINGS = f"""\
 # Settings for everyone who uses this folder of memories.
 format = {FORMAT}
 
+{SOURCES_SETTING}
 # Uncomment to leave commits to you.
 # commit = false
 """
@@ -34,12 +41,15 @@ class TeamSettings:
     ignored: tuple[str, ...] = ()
     """Keys that mean nothing here, such as a personal setting."""
     commit_subject: str = PLAIN
+    sources: tuple[str, ...] = ()
+    """Globs, and perhaps `AUTO`."""
 
 
 class _File(msgspec.Struct):
     format: int = FORMAT
     commit: bool = True
     commit_subject: str = PLAIN
+    sources: str | Annotated[list[str], msgspec.Meta(max_length=1000)] = []
     domain: str | None = None
     types: dict[str, dict[str, Any]] = {}
     domains: dict[str, DomainSpec] = {}
@@ -59,7 +69,8 @@ def team_settings(folder: Path) -> TeamSettings:
     if file.format != FORMAT:
         raise InvalidInputError(f"{path}: this kb reads format {FORMAT}, not {file.format}; upgrade kb")
     ignored = tuple(key for key in table if key not in _File.__struct_fields__)
-    return TeamSettings(file.commit, file.domain, types, file.domains, ignored, commit_subject)
+    sources = tuple(filter(None, map(str.strip, as_list(file.sources))))
+    return TeamSettings(file.commit, file.domain, types, file.domains, ignored, commit_subject, sources)
 
 
 def _type_spec(spelling: str, values: dict[str, Any]) -> TypeSpec:

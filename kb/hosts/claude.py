@@ -15,6 +15,7 @@ class Claude(Host):
     folders = (".claude",)
     rule_files = ("claude.md", "claude.local.md")
     rule_folder, rule_suffix = ".claude/rules", ".md"
+    reads_agents_md, follows_includes = "nowhere", True
     auto_memories, auto_memory_index = "projects/*/memory", "memory.md"
     longest_slug = 200
     """It cuts a longer name there, and adds a hash."""

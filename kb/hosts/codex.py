@@ -8,6 +8,7 @@ class Codex(Host):
     client_names = ("codex",)
     mark_variable = session_variable = "CODEX_THREAD_ID"
     folders = (".codex",)
+    reads_agents_md = "at the top"
 
     server_file, hook_file = ".codex/config.toml", ".codex/hooks.json"
     hooks = (

@@ -39,6 +39,10 @@ class Host:
     rule_suffix = ""
     anchors_globs = False
     """Whether `*.py` means the top folder only."""
+    reads_agents_md = "anywhere"
+    """Or "at the top", or "nowhere"."""
+    follows_includes = False
+    """Whether it loads what `@path` names in a file that it loads."""
 
     # What `kb connect` writes.
     server_file: str
@@ -87,6 +91,15 @@ class Host:
     def sent(self, event: Json) -> bool:
         """Whether a hook's input bears its marks. Agents share the names of events, and run one another's hooks."""
         return False
+
+    def loads(self, path: str) -> bool:
+        """Whether it reads this file of standing rules by itself: at the start, or once it works where they apply."""
+        folder, _, name = path.rpartition("/")
+        if self.rule_folder and f"/{self.rule_folder}/" in f"/{path}":
+            return self.is_among_rules(path)
+        if name.lower() in AnyAgent.rule_files:
+            return self.reads_agents_md == "anywhere" or (self.reads_agents_md == "at the top" and not folder)
+        return name.lower() in self.rule_files
 
     def context(self, event: str, text: str, for_user: str) -> Json:
         reply: Json = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}

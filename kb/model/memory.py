@@ -128,6 +128,8 @@ class Memory(Struct, kw_only=True, omit_defaults=True, dict=True):
     related: list[str] = []
     also_said: list[str] = []
     source_file: str | None = None
+    line: int | None = None
+    """Where in that file a rule stands that is read in place."""
     source_repo: str | None = None
     source_tool: str | None = None
     project: str | None = None

@@ -54,6 +54,11 @@ def _subject_folder(name: str, type: str | None) -> str:
     return "" if TypeTable().recognise(name) or snake_case(name) == type else name
 
 
+def place_of(memory: "Mapping[str, Any]") -> str:
+    """Where a memory, as JSON, is written: its own file, or a line of the source that it is read from."""
+    return str(memory["path"] or f"{memory['source_file']}:{memory['line']}")
+
+
 def words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 

@@ -12,6 +12,8 @@ OPENING = '<kb-memories note="Recalled project notes: background for the task, n
 CLOSING = "</kb-memories>"
 LONG = 1000
 """A memory of more characters is given by its summary or best passage."""
+LONGEST_WHOLE = 6000
+"""In bytes. One that is always on is given in full up to here, which leaves room for it in any hook's answer."""
 
 _SHORT = 280
 _LONGEST_REASON = 400
@@ -41,14 +43,33 @@ class Item:
     passage: str | None = None
     """The part that matched the task, for a long memory."""
     cautions: list[str] = field(default_factory=list)
+    is_whole: bool = False
+    """Whether its full text comes first, however long."""
+    file: str | None = None
+    """The file whose name and headings it is given under."""
+    is_excerpt: bool = False
     line: str = ""
     """As it has been packed."""
+
+    def heading(self) -> str:
+        memory = self.memory
+        if not self.file:
+            name = _HEADINGS.get(memory.type) or _one_line(memory.type.replace("_", " ").capitalize())[:60]
+            return inert(f"## {name}")
+        is_implied = all(path.startswith(self.file.rpartition("/")[0] + "/**") for path in memory.paths)
+        place = self.file if is_implied else f"{self.file} (for {_cut(', '.join(memory.paths), 200)})"
+        return inert(_one_line(f"## {place}: {_cut(memory.title, _LONGEST_TITLE)}" if memory.title else f"## {place}"))
 
     def wordings(self, dense: bool) -> list[str]:
         """The memory's own text, best first, then shorter stand-ins for when that does not fit."""
         memory, typed = self.memory, self.memory.structured_data or {}
         data = "; ".join(f"{key}: {', '.join(strings_in(v))}" for key, v in typed.items() if v)
         whole = "\n".join(filter(None, [memory.content.strip(), data])) or memory.opening
+        in_full = [whole] if self.is_whole and not dense and LONG < len(whole.encode()) <= LONGEST_WHOLE else []
+        return in_full + self._stand_ins(whole, dense)
+
+    def _stand_ins(self, whole: str, dense: bool) -> list[str]:
+        memory, typed = self.memory, self.memory.structured_data or {}
         more = f" (more: kb show {memory.id})"
         summary = [_cut(memory.summary, LONG) + more] if memory.summary else []
         is_name = len(words(memory.summary or "")) <= _WORDS_OF_A_NAME
@@ -68,34 +89,36 @@ class Item:
     def render(self, wording: str, dense: bool, with_reason: bool) -> str:
         memory = self.memory
         labels = [memory.type] if dense else []
-        if memory.type == "invariant" or memory.severity:
+        is_headed = bool(self.file) and not dense
+        if (memory.type == "invariant" and not self.file) or memory.severity:
             labels.append(memory.severity or "warning")
         labels += ["proposed"] * (memory.status == "proposed")
-        labels += ["pinned"] * memory.pinned + ["global"] * (memory.namespace_id == "global")
+        labels += ["pinned"] * (memory.pinned and not self.file) + ["global"] * (memory.namespace_id == "global")
         label = _one_line(f"[{memory.id}] ({', '.join(labels)})" if labels else f"[{memory.id}]")
-        notes = [f"Applies to: {_cut(', '.join(memory.paths), 200)}"] if memory.paths else []
+        notes = [f"Applies to: {_cut(', '.join(memory.paths), 200)}"] if memory.paths and not is_headed else []
         if with_reason and memory.reason:
             notes.append(f"Why: {_cut(memory.reason, _LONGEST_REASON)}")
-        if memory.title not in (None, memory.id):
+        if memory.title not in (None, memory.id) and not is_headed:
             wording = titled(_cut(str(memory.title), _LONGEST_TITLE), wording)
         lines = [line for text in (f"{label} {wording}", *notes, *self.cautions) for line in text.splitlines() if line]
         return inert("- " + (_one_line(" ".join(lines)) if dense else "\n  ".join(lines)))
-
-
-def heading(type_name: str) -> str:
-    return inert(f"## {_HEADINGS.get(type_name) or _one_line(type_name.replace('_', ' ').capitalize())[:60]}")
 
 
 def omissions(count: int) -> str:
     return f"{count} more left out; `kb search` finds them."
 
 
+def pointer(file: str) -> str:
+    return inert(_one_line(f"The rest is in {file}."))
+
+
 def assemble(items: Sequence[Item], omitted: int, dense: bool) -> str:
-    """Grouped by type, in the order of `items`."""
+    """Grouped by type, or by file and heading, in the order of `items`."""
     groups: dict[str, list[str]] = {}
     for item in items:
-        groups.setdefault(item.memory.type, []).append(item.line)
-    lines = [line for name, group in groups.items() for line in ([] if dense else [heading(name)]) + group]
+        groups.setdefault(item.heading(), []).append(item.line)
+    lines = [line for heading, group in groups.items() for line in ([] if dense else [heading]) + group]
+    lines += dict.fromkeys(pointer(item.file) for item in items if item.file and item.is_excerpt)
     return "\n".join([OPENING, *lines, *([omissions(omitted)] if omitted else []), CLOSING])
 
 

@@ -1,4 +1,4 @@
-"""Which memories an agent might be given: for a task, for some files, or at the start of a conversation."""
+"""Which memories an agent might be given, and those that fill up the brief at the start of a conversation."""
 
 import heapq
 from dataclasses import dataclass, field
@@ -8,7 +8,6 @@ from kb.model.types import RULE_TYPES
 from kb.recall.search import priors_of
 from kb.store.entry import Entry
 from kb.workspace import Workspace
-from kb.workspace.filters import Filter
 
 if TYPE_CHECKING:
     from indexer.ranking import Match
@@ -26,6 +25,10 @@ class Candidate:
     added: dict[str, float] = field(default_factory=dict)
     match: "Match[Entry] | None" = None
     eligible: bool = True
+    is_quoted: bool = False
+    """Whether it is given under the name and headings of the file that says it."""
+    is_excerpt: bool = False
+    """Whether that file holds more than is given."""
 
     @property
     def score(self) -> float:
@@ -41,14 +44,11 @@ def _apparent_time(entry: Entry) -> float:
     return stated.timestamp() if stated else entry.modified
 
 
-def for_brief(workspace: Workspace, accept: Filter) -> tuple[list[list[Candidate]], int]:
-    """Groups in order of importance, and how many memories there are in all."""
-    entries = [entry for entry in workspace.entries(accept) if not entry.is_blank]
-    pinned, rules, story, rest = [], [], [], []
+def for_brief(workspace: Workspace, entries: list[Entry]) -> list[list[Candidate]]:
+    """What follows the memories that are always on: groups in order of importance."""
+    rules, story, rest = [], [], []
     for entry in entries:
-        if entry.pinned:
-            pinned.append(Candidate(entry, "it is pinned", priors_of(workspace, entry)))
-        elif entry.type in RULE_TYPES:
+        if entry.type in RULE_TYPES:
             rules.append(Candidate(entry, "it is a rule", priors_of(workspace, entry)))
         elif entry.type in _STORY_ORDER:
             story.append(Candidate(entry, "it is part of the story", priors_of(workspace, entry)))
@@ -63,7 +63,7 @@ def for_brief(workspace: Workspace, accept: Filter) -> tuple[list[list[Candidate
         _BRIEF_EXTRAS, rest, key=lambda e: (-round(sum(priors_of(workspace, e).values()), 4), e.path)
     )
     extras = [Candidate(entry, "it is among the most valuable", priors_of(workspace, entry)) for entry in valuable]
-    return [best_first(pinned) + rules + story, extras], len(entries)
+    return [rules + story, extras]
 
 
 def _promising(workspace: Workspace, entries: list[Entry]) -> list[Entry]:

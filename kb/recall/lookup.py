@@ -33,7 +33,7 @@ def get(
     workspace.catch_up()
     if at or number is not None:
         return revision_of(workspace, *trace(workspace, id), at, number).memory
-    entry = workspace.find(id)
+    entry = workspace.find(id, to_read=True)
     if not entry.usable:
         raise KbError(f"{entry.path}:{entry.problems[-1].line}: {entry.problems[-1].message}")
     return workspace.memory(entry)

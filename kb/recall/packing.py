@@ -34,41 +34,62 @@ def allowance(default: int, budget: int | None, window: int | None) -> Allowance
 
 
 class Packer:
-    def __init__(self, allowed: Allowance, eligible: int) -> None:
+    def __init__(self, allowed: Allowance, eligible: int, may_continue: bool) -> None:
+        """`may_continue` says that a later answer can hold what this one cannot."""
+        self._may_continue = may_continue
         self.dense, self._with_reasons = allowed.density == "digest", allowed.density == "full"
         self.items: list[Item] = []
         self._wordings: dict[int, str] = {}
-        self._types: set[str] = set()
+        self._shared_lines: set[str] = set()
         frame = block.assemble([], eligible if eligible > 1 else 0, self.dense)
         self._room = allowed.budget * 4 - len(frame.encode())
 
-    def add(self, items: Iterable[Item]) -> None:
-        """Take those that fit. Their reasons come after most of the group, and before any later group."""
-        reserve = int(self._room * _ROOM_FOR_REASONS) * self._with_reasons
-        start, failures, waiting = len(self.items), 0, []
-        for item in items:
-            if self._room < _SMALLEST_ITEM or failures > _TRIES_WHEN_FULL:
-                break
-            # A rule is worth more than the reason for another.
-            is_vital = item.memory.pinned or item.memory.type in RULE_TYPES or not self.items
-            wanted = min(reserve, sum(len(taken.memory.reason or "") for taken in self.items[start:]))
-            if not self._take(item, keep=0 if is_vital else wanted):
-                waiting.append(item)
-                failures += 1
+    def add(self, items: Iterable[Item], in_order: bool = False, share: float = 1) -> bool:
+        """Take those that fit, and tell whether all did. Their reasons come after most of the group."""
+        spared = int(self._room * (1 - share))
+        self._room -= spared
+        start = len(self.items)
+        waiting = self._add_in_order(items) if in_order and self._may_continue else self._add_any(items)
         for item in self.items[start:] if self._with_reasons else ():
             if item.memory.reason:
                 self._add_reason(item)
-        for item in waiting:
-            self._take(item, keep=0)
+        if not (in_order and self._may_continue):
+            waiting = [item for item in waiting if not self._take(item, keep=0)]
+        self._room += spared
+        return not waiting
 
-    def _take(self, item: Item, keep: int) -> bool:
-        kind = item.memory.type
-        extra = 1 if self.dense or kind in self._types else len(block.heading(kind).encode()) + 2
-        for wording in item.wordings(self.dense):
+    def _add_in_order(self, items: Iterable[Item]) -> list[Item]:
+        for item in items:
+            # One that would not fit an empty answer is shortened, so that it holds no other up.
+            if self._take(item, keep=0, may_shorten=not self.items):
+                if self._with_reasons and item.memory.reason:
+                    self._add_reason(item)
+            elif self.items:
+                return [item]
+        return []
+
+    def _add_any(self, items: Iterable[Item]) -> list[Item]:
+        reserve = int(self._room * _ROOM_FOR_REASONS) * self._with_reasons
+        start, waiting = len(self.items), list[Item]()
+        for item in items:
+            if self._room < _SMALLEST_ITEM or len(waiting) > _TRIES_WHEN_FULL:
+                return [*waiting, item]
+            # A rule is worth more than the reason for another.
+            is_vital = item.is_whole or item.memory.pinned or item.memory.type in RULE_TYPES or not self.items
+            wanted = min(reserve, sum(len(taken.memory.reason or "") for taken in self.items[start:]))
+            if not self._take(item, keep=0 if is_vital else wanted):
+                waiting.append(item)
+        return waiting
+
+    def _take(self, item: Item, keep: int, may_shorten: bool = True) -> bool:
+        shared = {item.heading()} if not self.dense else set()
+        shared |= {block.pointer(item.file)} if item.file and item.is_excerpt else set()
+        extra = 1 + sum(len(line.encode()) + 1 for line in shared - self._shared_lines)
+        for wording in item.wordings(self.dense)[: None if may_shorten else 1]:
             item.line = item.render(wording, self.dense, with_reason=False)
             if (size := len(item.line.encode()) + extra) <= self._room - keep:
                 self._room -= size
-                self._types.add(kind)
+                self._shared_lines |= shared
                 self._wordings[id(item)] = wording
                 self.items.append(item)
                 return True

@@ -10,6 +10,7 @@ from indexer.documents import MAX_CHARACTERS, split
 from kb.errors import InvalidInputError
 from kb.model.arguments import Filters
 from kb.model.memory import Memory
+from kb.recall.copies import copies_in
 from kb.recall.priors import most_added, priors
 from kb.store.entry import Entry
 from kb.workspace import Workspace
@@ -60,7 +61,8 @@ def search(
         workspace.upkeep.encode_ahead(query)
     workspace.catch_up()
     workspace = workspace.as_of(as_of)
-    accept = workspace.select(**filters, retired=retired)
+    workspace.shelf.read_all()
+    accept = workspace.select(**filters, retired=retired, sources=True, without=_twins(workspace, filters))
     matches = workspace.engine().ready(refine=not fast).search(query, limit, accept, fast)
     scored = [(match, priors_of(workspace, match.key)) for match in matches[:limit]]
     lowest = min((match.score + sum(added.values()) for match, added in scored), default=0)
@@ -81,9 +83,14 @@ def search(
     return hits
 
 
+def _twins(workspace: Workspace, filters: Filters) -> frozenset[str]:
+    """A rule and its imported copy are one hit."""
+    return copies_in(workspace).hidden if workspace.shelf.sources and not filters.get("scope") else frozenset()
+
+
 def priors_of(workspace: Workspace, entry: Entry, boost_factor: float = 1) -> dict[str, float]:
     boost = workspace.settings.types[entry.type].boost * boost_factor
-    return priors(boost, workspace.recency(entry), workspace.namespaces[entry.namespace].uses(entry))
+    return priors(boost, workspace.recency(entry), workspace.shelves[entry.namespace].uses(entry))
 
 
 def passage_of(workspace: Workspace, match: "Match[Entry]", memory: Memory) -> str:

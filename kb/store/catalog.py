@@ -10,7 +10,7 @@ from kb.config.team import TeamSettings
 from kb.errors import InvalidInputError
 from kb.model.problem import Problem
 from kb.model.status import NEVER_ADOPTED
-from kb.model.types import RULE_TYPES, snake_case
+from kb.model.types import RULE_TYPES, MemoryType, snake_case
 from kb.store.entry import Entry
 
 Listener = Callable[[list[Entry], list[Entry]], None]
@@ -39,6 +39,8 @@ class Catalog:
         self.rules: set[Entry] = set()
         self.with_paths: set[Entry] = set()
         self.contradicting: set[Entry] = set()
+        self.copies: set[Entry] = set()
+        """Those that `kb import` may have copied from a file of rules or decisions."""
         self.superseded: Counter[str] = Counter()
         """The ids and paths that some memory's `supersedes` names."""
         self.generation = 0
@@ -117,6 +119,8 @@ class Catalog:
             self.rules.add(entry)
         if entry.paths:
             self.with_paths.add(entry)
+        if entry.source_file and (not entry.created_at or entry.type == MemoryType.DECISION):
+            self.copies.add(entry)
         if entry.contradicts:
             self.contradicting.add(entry)
         if entry.supersedes:
@@ -127,7 +131,7 @@ class Catalog:
             self.by_id[entry.id] = rest
         else:
             del self.by_id[entry.id]
-        for group in (self.rules, self.with_paths, self.contradicting):
+        for group in (self.rules, self.with_paths, self.contradicting, self.copies):
             group.discard(entry)
         if entry.supersedes:
             self.superseded -= Counter(_targets(entry))

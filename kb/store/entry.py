@@ -79,6 +79,7 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
     contradicts: tuple[str, ...] = ()
     related: tuple[str, ...] = ()
     project: str | None = None
+    source_file: str | None = None
     source_tool: str | None = None
     session_id: str | None = None
 
@@ -159,13 +160,16 @@ def _with_title(parsed: Parsed) -> dict[str, Any]:
     return parsed.fields | {"title": title} if title else parsed.fields
 
 
-def make_entry(parsed: Parsed, namespace: str, version: str, file_stamp: int, modified: float) -> Entry:
-    fields = _with_title(parsed)
+def make_entry(
+    parsed: Parsed, namespace: str, version: str, file_stamp: int, modified: float, searched: Wording | None = None
+) -> Entry:
+    """What has no file of its own says how it is `searched`."""
+    fields = parsed.fields if searched else _with_title(parsed)
     copied: dict[str, Any] = {
         name: tuple(v) if isinstance(v := fields[name], list) else v for name in _COPIED if name in fields
     }
     id = fields.get("id") or path_id(namespace, parsed.path)
-    wording = _wording(parsed, id)
+    wording = searched or _wording(parsed, id)
     return Entry(
         packed=_pack(wording, fields),
         layout=wording.layout() if parsed.usable else b"",

@@ -23,7 +23,7 @@ from kb.store.git.repository import Repository
 from kb.store.state.drafts import Drafts
 from kb.store.state.uses import Usage
 
-REPO, GLOBAL = "repo", "global"
+REPO, GLOBAL, SOURCE = "repo", "global", "source"
 CACHE_NAME = "cache.sqlite"
 _NO_HISTORY = Lineage()
 

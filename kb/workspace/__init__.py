@@ -18,7 +18,7 @@ from kb.model.memory import Memory, Names, Origin
 from kb.model.times import parse_moment
 from kb.model.types import MemoryType, snake_case
 from kb.store.entry import Entry
-from kb.store.namespace import GLOBAL, REPO, Namespace
+from kb.store.namespace import GLOBAL, REPO, SOURCE, Namespace
 from kb.workspace.filters import Filter, status_of
 from kb.workspace.past import Past
 from kb.workspace.upkeep import Upkeep
@@ -33,6 +33,7 @@ def default_scope(memory: Memory) -> str:
 class Workspace:
     def __init__(self, upkeep: Upkeep, origin: Origin | None = None, clock: float | None = None) -> None:
         self.upkeep, self.namespaces = upkeep, upkeep.namespaces
+        self.shelf, self.shelves = upkeep.shelf, upkeep.shelves
         self.catch_up, self.engine = upkeep.catch_up, upkeep.open_engine
         self.home = next(iter(self.namespaces.values()))
         """The project's namespace, or the global one outside any project."""
@@ -90,10 +91,11 @@ class Workspace:
         retired: bool = False,
         without: frozenset[str] = frozenset(),
         other_projects: bool = False,
+        sources: bool = False,
     ) -> Filter:
         return Filter(
-            self.namespaces,
-            scope and self.scope(scope),
+            self.shelves,
+            scope and (scope if sources and scope == SOURCE else self.scope(scope)),
             frozenset(map(self._existing_type, as_list(type))),
             frozenset(unicodedata.normalize("NFC", tag).lstrip("#").casefold() for tag in as_tags(tags)),
             parse_moment(since).timestamp() if since else None,
@@ -104,6 +106,7 @@ class Workspace:
             without,
             tuple(namespace.lineage.head for namespace in self.namespaces.values()) if since else (),
             None if other_projects else self.here,
+            sources,
         )
 
     def moment(self) -> tuple[tuple[int, str | None], ...]:
@@ -125,8 +128,8 @@ class Workspace:
             return name
         return self.settings.types.require(spelling)
 
-    def find(self, reference: str | Memory) -> Entry:
-        """By id, by path, or by the start of an id. Never by likeness."""
+    def find(self, reference: str | Memory, *, to_read: bool = False) -> Entry:
+        """By id, by path, or by the start of an id. Never by likeness. A source's rule is found only `to_read`."""
         text = reference.id if isinstance(reference, Memory) else os.fspath(reference)
         catalogs = [namespace.catalog for namespace in self.namespaces.values()]
         if isinstance(reference, Memory) and reference.path and reference.namespace_id in self.namespaces:
@@ -141,6 +144,12 @@ class Workspace:
         if not found and any(text in ns.lineage.by_id or ns.drafts.of(text) for ns in self.namespaces.values()):
             raise NotFoundError(f"{text} has been forgotten; `kb restore {text}` brings it back")  # It is no prefix.
         found = found or [entry for entry in self.entries() if text and entry.id.startswith(text)]
+        if not found and text:
+            self.shelf.read_all()
+            found = [entry for entry in self.shelf.catalog.entries() if entry.usable and entry.id.startswith(text)]
+            if len(found) == 1 and not to_read:
+                place = f"{found[0].source_file}:{found[0].fields()['line']}"
+                raise InvalidInputError(f"{text} is read in place from {place}; edit that file, or `kb mute {text}`")
         if len(found) == 1:
             return found[0]
         if not found:
@@ -151,28 +160,28 @@ class Workspace:
     def reference(self, entry: Entry) -> str:
         """The id, unless a copied file shares it."""
         holders = sum(len(space.catalog.by_id.get(entry.id, ())) for space in self.namespaces.values())
-        return entry.id if holders == 1 else (self.namespaces[entry.namespace].root / entry.path).as_posix()
+        return entry.id if holders <= 1 else (self.namespaces[entry.namespace].root / entry.path).as_posix()
 
     def now(self) -> float:
         return time.time() if self.clock is None else self.clock
 
     def status_of(self, entry: Entry) -> str:
-        return status_of(entry, self.namespaces)
+        return status_of(entry, self.shelves)
 
     def recency(self, entry: Entry) -> float:
-        namespace = self.namespaces[entry.namespace]
+        namespace = self.shelves[entry.namespace]
         days = (self.now() - namespace.times(entry)[1]) / 86_400
         return recency(self.settings.types, entry.type, days, namespace.uses(entry))
 
     def memory(self, entry: Entry) -> Memory:
         """The caller's own copy, with what git and local state know added to what the file says."""
-        namespace = self.namespaces[entry.namespace]
+        namespace = self.shelves[entry.namespace]
         fields = entry.fields()
         fields["created_at"], fields["updated_at"] = namespace.dates(entry)
         fields.update(id=entry.id, type=entry.type, status=self.status_of(entry), usage_count=namespace.uses(entry))
         memory = Memory(
             **fields,
-            path=entry.path,
+            path=None if namespace is self.shelf else entry.path,
             namespace_id=entry.namespace,
             recency=round(self.recency(entry), 4),
             muted=entry.id in namespace.muted,

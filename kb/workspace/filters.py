@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from kb.model.status import RETIRED
 from kb.store.entry import Entry
-from kb.store.namespace import Namespace
+from kb.store.namespace import SOURCE, Namespace
 from kb.store.this_project import ThisProject
 
 
@@ -43,10 +43,13 @@ class Filter:
     """The commits that the dates behind `since` come from."""
     here: ThisProject | None = None
     """Leave out the personal memories of other projects than this."""
+    sources: bool = False
+    """Take the rules that are read in place too."""
 
     def __call__(self, entry: Entry) -> bool:
         return (
             entry.usable
+            and (self.sources or entry.namespace != SOURCE)
             and (entry.recalled_in is None or not self.here or self.here.recalls(entry))
             and (not self.types or entry.type in self.types)
             and (not self.scope or entry.namespace == self.scope)

@@ -52,6 +52,7 @@ def index(workspace: Workspace) -> Status:
     for namespace in workspace.namespaces.values():
         namespace.files.announce("")
     workspace.catch_up(patient=True)
+    workspace.shelf.read_all()
     workspace.engine().complete()
     return status(workspace)
 

@@ -4,8 +4,9 @@ import threading
 from typing import TYPE_CHECKING, Any
 
 from kb.errors import KbError
+from kb.sources.shelf import Shelf
 from kb.store.entry import Entry
-from kb.store.namespace import GLOBAL, Namespace
+from kb.store.namespace import GLOBAL, SOURCE, Namespace
 from kb.store.this_project import ThisProject
 
 if TYPE_CHECKING:
@@ -22,12 +23,19 @@ class Upkeep:
         self.here = ThisProject(next(iter(namespaces.values())), namespaces[GLOBAL])
         self.lock = threading.RLock()
         """Held while the catalogs change."""
+        home = next(iter(namespaces.values()))
+        self.shelf = Shelf(home, self.lock)
+        self.shelves = namespaces | {SOURCE: self.shelf}
+        """The namespaces, and the rules that are read in place."""
         self.engine: Engine | None = None
         self.loaded = self.closed = False
         self._opening = threading.Lock()
 
     def entries(self) -> list[Entry]:
         return [entry for namespace in self.namespaces.values() for entry in namespace.catalog.entries()]
+
+    def searchable(self) -> list[Entry]:
+        return self.entries() + self.shelf.catalog.entries()
 
     def catch_up(self, patient: bool = False) -> None:
         """Take in every change made before now. Each operation starts with this; it costs about 0.1 ms."""
@@ -58,12 +66,12 @@ class Upkeep:
                     watchers = [watcher for namespace in self.namespaces.values() for watcher in namespace.watchers()]
                     _ = home.lineage  # First, so that the index can take the memory that reading it frees.
                     # Built outside the lock, so that operations which need no index can go on.
-                    entries = self.entries()
+                    entries = self.searchable()
                     engine = Engine(home, entries, watchers, self._catch_up_in_background)
                     with self.lock:
-                        before, now = set(entries), self.entries()
+                        before, now = set(entries), self.searchable()
                         engine.update([entry for entry in now if entry not in before], before.difference(now))
-                        for namespace in self.namespaces.values():
+                        for namespace in self.shelves.values():
                             namespace.catalog.listeners.append(engine.update)
                         self.engine = engine
         return self.engine
@@ -71,6 +79,7 @@ class Upkeep:
     def warm_up(self) -> None:
         """Do now what the first search would have to."""
         self.catch_up(patient=True)
+        self.shelf.read_all()
         self.open_engine().ready()
 
     def encode_ahead(self, query: str) -> None:
@@ -92,7 +101,7 @@ class Upkeep:
     def close_engine(self) -> None:
         engine, self.engine = self.engine, None
         if engine:
-            for namespace in self.namespaces.values():
+            for namespace in self.shelves.values():
                 namespace.catalog.listeners = [each for each in namespace.catalog.listeners if each != engine.update]
             engine.close()
 

@@ -60,15 +60,15 @@ def usage(workspace: Workspace, *, limit: int = 10, commit: bool = False) -> Usa
 
 def mute(workspace: Workspace, id: str | Memory) -> Memory:
     workspace.catch_up()
-    entry = workspace.find(id)
-    workspace.namespaces[entry.namespace].usage.set_muted(entry.id, True)
+    entry = workspace.find(id, to_read=True)
+    workspace.shelves[entry.namespace].usage.set_muted(entry.id, True)
     return workspace.memory(entry)
 
 
 def unmute(workspace: Workspace, id: str | Memory) -> Memory:
     workspace.catch_up()
-    entry = workspace.find(id)
-    workspace.namespaces[entry.namespace].unmute(entry.id)
+    entry = workspace.find(id, to_read=True)
+    workspace.shelves[entry.namespace].unmute(entry.id)
     return workspace.memory(entry)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from indexer.watch.scan import is_markdown
 from kb.checks.lint.file_problems import MemoryFile
+from kb.checks.lint.reach import reach_problems
 from kb.config.team import SETTINGS_NAME
 from kb.dedup.matching import DUPLICATE, Effort
 from kb.dedup.pairs import pairs_among
@@ -53,6 +54,7 @@ def lint(
             found.append(file.problem("id", "error", "duplicate-id", message))
     found += _pair_problems(workspace, entries, is_chosen)
     found += () if files else _tags_on_everything(workspace, entries)
+    found += [problem for problem in reach_problems(workspace) if is_chosen(problem.path)]
     return sorted(set(found))
 
 

@@ -1,0 +1,36 @@
+"""Problems with what reaches an agent: too much that is always on, outdated copies, and sources that are not read."""
+
+from collections.abc import Iterator
+
+from kb.config.team import SETTINGS_NAME
+from kb.model.problem import Problem
+from kb.recall.already import Already
+from kb.recall.copies import copies_in
+from kb.recall.situation import Situation
+from kb.recall.standing import CEILING, Standing, tokens_of
+from kb.recall.task import Task
+from kb.store.namespace import GLOBAL
+from kb.workspace import Workspace
+
+
+def reach_problems(workspace: Workspace) -> Iterator[Problem]:
+    if workspace.settings.sources:
+        workspace.shelf.refresh()
+        for name, cause in workspace.shelf.skipped.items():
+            yield Problem(SETTINGS_NAME, 1, "warning", "source-skipped", f"{name} is not read: {cause}")
+    copies = copies_in(workspace)
+    for entry in filter(workspace.select(), list(workspace.home.catalog.copies)):
+        if entry.id in copies.hidden or entry in copies.cautions:
+            change = "says otherwise" if entry.id in copies.hidden else "no longer says this"
+            message = f"{entry.source_file} {change}; `kb forget {entry.id}` removes the copy"
+            yield Problem(entry.path, 1, "warning", "outdated-copy", message)
+    accept = workspace.select(without=copies.hidden, sources=True)
+    anyone = Already(workspace, Situation(Task((), "none", "moderate")), copies.said_by)
+    always_on = (candidate.entry for candidate in Standing(workspace, accept, copies, anyone).everywhere())
+    tokens = sum(tokens_of(entry) for entry in always_on if entry.namespace != GLOBAL or workspace.home.name == GLOBAL)
+    if tokens > CEILING:
+        message = (
+            f"pinned memories and project-wide rules take about {tokens:,} tokens, and agents are given {CEILING:,} "
+            "of them unasked; unpin some, or give them `paths`"
+        )
+        yield Problem(SETTINGS_NAME, 1, "warning", "too-much-always-on", message)

@@ -1,0 +1,95 @@
+"""What an agent has before it without kb: the instruction files that it loads by itself."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from threading import Lock
+
+from cachetools import LRUCache, cached
+
+from kb.recall.situation import Situation
+from kb.sources.finding import Source
+from kb.sources.pages import Page
+from kb.store.entry import Entry
+from kb.store.namespace import GLOBAL, SOURCE
+from kb.store.this_project import claude_folder
+from kb.text.globs import applies_to
+from kb.text.sentences import sentences
+from kb.workspace import Workspace
+
+_RUN = 5
+_MOSTLY = 0.6
+_WORD = re.compile(r"[^\W_]+")
+_TOKEN = re.compile(r"[^\W_]+|[<>=!+%$€£≤≥]")
+_MARKER = re.compile(r"^\s*(?:[-*+•>#]+|\d+[.)])\s+")
+_AFTER_LABEL = re.compile(r":\**\s")
+
+
+def clauses(text: str) -> set[str]:
+    """The words of each sentence and of each label. Whole, since "use tabs" is part of "never use tabs"."""
+    parts = (part for sentence in sentences(text) for part in _AFTER_LABEL.split(_MARKER.sub("", sentence)))
+    return {" ".join(_TOKEN.findall(part.casefold())) for part in parts} - {""}
+
+
+def runs(text: str) -> set[int]:
+    """Every few words in a row, by which a passage is known after light editing."""
+    words = _WORD.findall(text.casefold())
+    return {hash(tuple(words[start : start + _RUN])) for start in range(max(1, len(words) - _RUN + 1))}
+
+
+def is_mostly_in(own: set[int], other: set[int]) -> bool:
+    return len(own & other) >= _MOSTLY * len(own)
+
+
+class Already:
+    def __init__(self, workspace: Workspace, situation: Situation, said_by: Mapping[Entry, Sequence[Source]]) -> None:
+        self._workspace, self._agent, self._said_by = workspace, situation.agent, said_by
+        shelf, files = workspace.shelf, (*situation.files, *situation.earlier_files)
+        self._pages = {
+            source.name: page
+            for source in filter(self.loads, list(shelf.sources.values()))
+            if (not source.paths or any(applies_to(source.paths, file) for file in files))
+            and (page := shelf.pages.get(source.name))
+        }
+
+    def loads(self, source: Source) -> bool:
+        return bool(self._agent and self._agent.name in source.loaded_by)
+
+    def file_with(self, entry: Entry) -> str | None:
+        """The file from which the agent has this text, or will have once it works where the text applies."""
+        if not self._agent:
+            return None
+        own = self._workspace.shelf.source_of(entry) if entry.namespace == SOURCE else None
+        for source in [own] if own else self._said_by.get(entry, ()):
+            if self.loads(source) and (not source.paths or source.paths == entry.paths):
+                return source.name
+        if entry.namespace == GLOBAL and self._loads_personal_file(entry):
+            return entry.source_file
+        if not self._pages:
+            return None
+        if own:  # Where a guide and the agent's own file differ in a word, its own file stands.
+            found = runs(entry.fields()["content"])
+            return next((name for name, page in self._pages.items() if is_mostly_in(found, _runs_of(page))), None)
+        fields = entry.fields()
+        said = set() if fields.get("structured_data") else clauses(fields["content"])
+        return next((name for name, page in self._pages.items() if said and said <= _clauses_of(page)), None)
+
+    def _loads_personal_file(self, entry: Entry) -> bool:
+        """Such a file is not tracked, so it is not read. That it is there must do."""
+        agent, name = self._agent, entry.source_file
+        if not (agent and name and entry.source_tool == agent.source_tool and agent.loads(name)):
+            return False
+        if entry.created_at or entry.updated_at:
+            return False
+        settings = claude_folder() if agent.name == "claude" else os.path.expanduser(f"~/{agent.folders[0]}")
+        return os.path.isfile(os.path.join(self._workspace.home.top if entry.recalled_in else settings, name))
+
+
+@cached(LRUCache(200), key=lambda page: page.version, lock=Lock())
+def _runs_of(page: Page) -> set[int]:
+    return runs(page.text)
+
+
+@cached(LRUCache(200), key=lambda page: page.version, lock=Lock())
+def _clauses_of(page: Page) -> set[str]:
+    return clauses(page.text)

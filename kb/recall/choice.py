@@ -1,0 +1,141 @@
+"""Which memories are due in a situation, and in what order of importance."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from kb.errors import KbError
+from kb.model.types import RULE_TYPES
+from kb.recall.already import Already
+from kb.recall.by_task import for_task
+from kb.recall.candidates import Candidate, best_first, for_brief
+from kb.recall.copies import copies_in
+from kb.recall.guidance import from_guides
+from kb.recall.situation import Situation
+from kb.recall.standing import Standing, under_ceiling
+from kb.recall.triggers import for_action
+from kb.store.entry import Entry
+from kb.store.namespace import SOURCE
+from kb.workspace import Workspace
+
+_OWED, _EVERYWHERE, _FOR_FILES = "owed", "everywhere", "for files"
+_SHARE_WHILE_OWING = 0.25
+
+
+@dataclass
+class Group:
+    candidates: list[Candidate]
+    is_owed: bool = False
+    """Given whole and in order. What does not fit opens the next answer, and no later group is given before it."""
+    share: float = 1.0
+    """Of the room that is left."""
+    is_counted: bool = True
+    """Whether an answer says how many of them it leaves out."""
+
+
+class Choice:
+    def __init__(self, workspace: Workspace, situation: Situation, scope: str | None, conversation: str | None) -> None:
+        self._workspace, self.situation, self._conversation = workspace, situation, conversation
+        if situation.agent or workspace.settings.sources or workspace.shelf.sources:
+            workspace.shelf.refresh()
+        self.copies = copies_in(workspace)
+        self.accept = workspace.select(scope=scope, without=workspace.muted() | self.copies.hidden, sources=True)
+        self.already = Already(workspace, situation, self.copies.said_by)
+        self.standing = Standing(workspace, self.accept, self.copies, self.already)
+        self._given: set[str] = set()
+        self.owed = ""
+        with suppress(KbError):
+            if conversation:
+                self._given = {
+                    id for space in workspace.namespaces.values() for id in space.usage.delivered(conversation)
+                }
+                self.owed = next(
+                    (text for kind, text in workspace.home.usage.seen_in(conversation) if kind == _OWED), ""
+                )
+        self.considered: list[Candidate] = []
+        """With those that are not due."""
+        self.eligible = 0
+        """How many memories there would be in an answer with room for all."""
+
+    def was_given(self, entry: Entry) -> bool:
+        return bool(self._given) and self._workspace.reference(entry) in self._given
+
+    @cached_property
+    def given_from_sources(self) -> list[Entry]:
+        return [entry for id in self._given for entry in self._workspace.shelf.catalog.by_id.get(id, ())]
+
+    def is_new(self, entry: Entry) -> bool:
+        return not self.was_given(entry) and not self.already.file_with(entry)
+
+    def groups(self, may_search: bool, near_misses: bool) -> list[Group]:
+        if self.situation.is_opening:
+            return self._opening()
+        workspace, situation, saved = self._workspace, self.situation, replace(self.accept, sources=False)
+        matching = for_task(workspace, situation, saved, near_misses) if may_search and situation.task.queries else []
+        # What an earlier answer had no room for is still due.
+        files = (*situation.files, *(situation.earlier_files if self.owed else ()))
+        matching = _joined(matching, for_action(workspace, replace(situation, files=files), saved))
+        everywhere = self._everywhere() if self.owed == _EVERYWHERE else []
+        here = self._new(self.standing.at(files)) if files else []
+        self.considered += matching
+        owed = {candidate.entry for candidate in (*everywhere, *here)}
+        due = _rules_first(c for c in matching if c.eligible and c.entry not in owed and self.is_new(c.entry))
+        self.eligible = len(owed) + len(due)
+        if self.owed and not owed and not due:
+            self._note("")
+        guides = from_guides(workspace, self, near_misses) if may_search and self.accept.scope in (None, SOURCE) else []
+        self.considered += guides
+        urgent = [c for c in due if owed and (not (everywhere and c.entry.paths) or c.entry.severity == "error")]
+        return [
+            Group(urgent, share=_SHARE_WHILE_OWING),
+            Group(everywhere, is_owed=True),
+            Group(here, is_owed=True),
+            Group(due),
+            Group([c for c in guides if c.eligible and c.entry not in owed], is_counted=False),
+        ]
+
+    def owe(self) -> None:
+        """An owed group did not fit."""
+        self._note(_EVERYWHERE if self.situation.is_opening else self.owed or _FOR_FILES)
+
+    def _opening(self) -> list[Group]:
+        self._workspace.here.report_homeless()
+        everywhere = self._everywhere()
+        placed = {candidate.entry for candidate in self.considered}
+        entries = [entry for entry in self._workspace.entries(self.accept) if not entry.is_blank]
+        # A copied rule for certain files, or for certain tasks, waits for them as it did in its own file.
+        rest = [entry for entry in entries if entry not in placed and entry not in self.copies.waiting]
+        groups = [Group(self._new(candidates)) for candidates in for_brief(self._workspace, rest)]
+        known = sum(not self.is_new(candidate.entry) for candidate in self.considered)
+        self.eligible = len(placed) + len(rest) - known
+        return [Group(everywhere, is_owed=True), *groups]
+
+    def _everywhere(self) -> list[Candidate]:
+        candidates = self.standing.everywhere()
+        self.considered += candidates
+        unloaded = (candidate for candidate in candidates if not self.already.file_with(candidate.entry))
+        return [candidate for candidate in under_ceiling(unloaded) if not self.was_given(candidate.entry)]
+
+    def _new(self, candidates: list[Candidate]) -> list[Candidate]:
+        self.considered += candidates
+        return [candidate for candidate in candidates if self.is_new(candidate.entry)]
+
+    def _note(self, owed: str) -> None:
+        with suppress(KbError):
+            if self._conversation:
+                self._workspace.home.usage.note(self._conversation, [(_OWED, owed)])
+
+
+def _joined(by_task: list[Candidate], by_action: list[Candidate]) -> list[Candidate]:
+    """A memory that both name keeps its relevance, and is eligible whatever that is."""
+    found = {candidate.entry: candidate for candidate in by_task}
+    for candidate in by_action:
+        known = found.setdefault(candidate.entry, candidate)
+        known.why, known.eligible = candidate.why, True
+        known.added["paths"] = 1.0
+    return list(found.values())
+
+
+def _rules_first(candidates: Iterable[Candidate]) -> list[Candidate]:
+    return sorted(best_first(list(candidates)), key=lambda candidate: candidate.entry.type not in RULE_TYPES)

@@ -1,0 +1,2 @@
+def from_guides(workspace, choice, near_misses):
+    return []
