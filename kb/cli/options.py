@@ -137,8 +137,11 @@ def memory_or_text(args: Namespace, is_change: bool = False) -> "str | Json":
     import msgspec
 
     from kb.store.format.reader import parse
+    from kb.store.format.snippets import is_snippet
 
     parsed = parse(given.encode(errors="replace"), "")
+    if is_snippet(parsed, as_code=(args.type or "").lower() == "code"):
+        return given
     if args.words != ["-"]:
         if parsed.fields["content"] != given.rstrip():
             warn("the header is taken as part of the text; to save a whole file, pass it on standard input")
