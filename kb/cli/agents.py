@@ -69,7 +69,7 @@ def define_hook(parser: ArgumentParser) -> None:
 def run_hook(args: Namespace) -> None:
     """Answer an agent's hook: read its JSON on standard input, and print one JSON object or nothing.
 
-    Always exits 0, within a second. KB_HOOKS=off silences it.
+    Always exits 0: within a second, or four where it checks an edit. KB_HOOKS=off silences it.
 
     Examples:
       echo '{"prompt": "add a refund endpoint"}' | kb hook prompt
