@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import datetime
+from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
@@ -141,5 +142,12 @@ REGEXES = of_kind("regex")
 
 
 @lru_cache(1024)
+@lru_cache(1024)
+def is_misspelt_forbid(key: str) -> bool:
+    spelling = snake_case(key[:40])
+    is_near = spelling.startswith("forbid") or get_close_matches(spelling, of_kind("regex"), 1, 0.8)
+    return bool(is_near) and not field_name(key)
+
+
 def field_name(key: str) -> str | None:
     return _NAMES.get(snake_case(key))

@@ -16,6 +16,7 @@ from msgspec import Struct
 from indexer.documents import Wording
 from indexer.watch.scan import UNSETTLED, stamp
 from kb.model.header_keys import KEYS
+from kb.model.header_values import is_misspelt_forbid
 from kb.model.locality import project_of
 from kb.model.memory import id_from, strings_in
 from kb.model.problem import Problem
@@ -174,7 +175,9 @@ def make_entry(
         packed=_pack(wording, fields),
         layout=wording.layout() if parsed.usable else b"",
         is_blank=not wording.text,
-        says_forbid="forbid" in fields or bool(_FORBID.search(parsed.text.lower())),
+        says_forbid="forbid" in fields
+        or bool(_FORBID.search(parsed.text.lower()))
+        or any(map(is_misspelt_forbid, fields.get("extra", ()))),
         aliases=tuple(strings_in(fields.get("extra", {}).get("aliases"))),
         namespace=namespace,
         path=parsed.path,

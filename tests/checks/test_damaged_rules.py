@@ -27,6 +27,9 @@ DAMAGED = {
     "pattern given twice": RULE.replace("'\n---", "'\nforbid: other\n---"),
     "unknown severity": RULE.replace("error", "eror"),
     "misspelt severity": RULE.replace("severity", "severty"),
+    **{f"{key} for forbid": RULE.replace("forbid", key) for key in ("forbids", "frobid", "Forbidden", "forbid_regex")},
+    "emptied": "",
+    "only blank lines and rules": "\n---\n---\n\n",
     "severity indented": RULE.replace("severity", "  severity"),
     "paths without a comma": RULE.replace("['src/**']", "['lib/**' 'src/**']"),
     "paths as a mapping": RULE.replace("['src/**']", "{src: all}"),
@@ -105,6 +108,21 @@ def test_a_rule_that_only_the_other_side_has(project):
 def test_a_rule_that_was_never_committed_is_enforced_as_far_as_it_can_be_read(project, kind):
     project.write("quiet.md", DAMAGED[kind])
     assert verdicts(project) == [FAULT, BROKEN]
+
+
+def test_empty_notes_and_keys_of_the_users_own_are_no_damage(ruled):
+    ruled.write("empty.md", "")
+    ruled.write("place.md", "---\nforbidden: to children\n---\nThe cellar.\n")
+    ruled.write("quiet.md", RULE.replace("forbid:", "forbidden_since: 2020\nforbid:"))
+    for _ in ("in the work tree", "committed"):
+        assert verdicts(ruled) == [BROKEN]
+        ruled.git("add", "-A")
+        ruled.git("commit", "-qm", "Add notes", "--allow-empty")
+
+
+def test_a_misspelt_key_fails_guard_before_the_first_commit_too(project):
+    project.write("quiet.md", DAMAGED["frobid for forbid"])
+    assert verdicts(project) == [FAULT]
 
 
 def test_a_rule_that_was_flattened_before_its_first_commit_fails_guard(project):

@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -12,9 +13,11 @@ import webencodings
 from indexer.watch.scan import is_hidden, is_markdown
 from kb.checks.guard.forbidden import Excerpt
 from kb.checks.guard.patches import Lines, added_lines, runs
+from kb.config.discovery import FOLDER_NAME
+from kb.config.team import SETTINGS_NAME
 from kb.errors import InvalidInputError
 from kb.store.git.ranges import resolve_range
-from kb.store.git.repository import Repository, literal
+from kb.store.git.repository import GitError, Repository, literal
 
 MAX_CODE_BYTES = 50 * 1024 * 1024
 _TOO_LARGE = "it is larger than 50 MB"
@@ -22,6 +25,8 @@ _BINARY = "it is a binary file"
 # Spelled out, so that no setting of the user's or the repository's changes the form or runs a program.
 _DIFF = ("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--no-relative", "--ignore-submodules", "-M")
 _PATCH = ("-U0", "--src-prefix=a/", "--dst-prefix=b/", "--ignore-cr-at-eol", "--diff-filter=d")
+_SUBMODULES = ("diff", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-relative", "--ignore-submodules=untracked")
+_SUBMODULE_MODE = "160000"
 
 
 def as_text(data: bytes) -> str | None:
@@ -33,7 +38,8 @@ def as_text(data: bytes) -> str | None:
 class Codebase:
     def __init__(self, top: Path, memories: Path, prefix: str = "") -> None:
         """Names start from `top`. In a submodule the excerpts' paths have a `prefix`, its place in the project."""
-        self.top, self._memories, self._prefix = top, os.path.join(memories, ""), prefix
+        self.top, self._prefix = top, prefix
+        self._memories: tuple[str, ...] = (os.path.join(memories, ""),)
 
     @cached_property
     def repository(self) -> Repository | None:
@@ -46,17 +52,61 @@ class Codebase:
         return self._placed(self._excerpts(added_lines(patch)))
 
     def files(self, names: Iterable[str]) -> Iterator[Excerpt]:
-        """A folder stands for the files in it that git does not ignore."""
+        """A folder stands for the files in it that git does not ignore, those of its submodules too."""
         for name in names:
             if os.path.isdir(self.top / name):
-                excerpts = (excerpt for found in self.listing(name) for excerpt in self._read(found))
-                yield from self._placed(excerpt for excerpt in excerpts if excerpt.skipped != _BINARY)
+                yield from self._folder(name)
             else:
                 yield from self._placed(self._read(name))
 
     def changes(self, range: str | None) -> Iterator[Excerpt]:
         """What a range adds; with none, what is staged."""
-        return self._placed(self._staged() if range is None else self._range(range))
+        span = resolve_range(self._git(), range) if range is not None else None
+        sides = [span.start, *filter(None, [span.end])] if span else ["--cached"]
+        yield from self._placed(self._between(*sides) if span else self._staged())
+        if span and not span.end:
+            yield from self._placed(excerpt for name in self._listed("--others") for excerpt in self._read(name))
+        yield from self._submodule_changes(*sides)
+
+    def _folder(self, folder: str) -> Iterator[Excerpt]:
+        for name in self.listing(folder):
+            if not self._is_submodule(name):
+                yield from self._placed(excerpt for excerpt in self._read(name) if excerpt.skipped != _BINARY)
+            elif (inner := self._inner(name)).repository:
+                yield from inner._folder("")
+            else:
+                yield from self._placed([_unread_submodule(name, "it is a submodule that is not checked out")])
+
+    def _is_submodule(self, name: str) -> bool:
+        """Git lists no other folder, but for an untracked repository, whose name ends in a slash."""
+        location = self.top / name
+        return not name.endswith("/") and os.path.isdir(location) and not os.path.islink(location)
+
+    def _inner(self, name: str) -> "Codebase":
+        inner = Codebase(self.top / name, Path(self._memories[0]), f"{self._prefix}{name}/")
+        if os.path.exists(inner.top / FOLDER_NAME / SETTINGS_NAME):
+            inner._memories += (os.path.join(inner.top, FOLDER_NAME, ""),)
+        return inner
+
+    def _submodule_changes(self, *sides: str) -> Iterator[Excerpt]:
+        """What the commits add that a submodule is moved across."""
+        if not os.path.exists(self.top / ".gitmodules"):
+            return
+        raw = self._git().run(*_SUBMODULES, *sides, "--", environment=_index_in_use() if "--cached" in sides else {})
+        fields = os.fsdecode(raw).split("\0")[:-1]
+        for record, name in zip(fields[::2], fields[1::2], strict=True):
+            old_mode, mode, old, new, _ = record[1:].split()
+            if mode == _SUBMODULE_MODE:
+                yield from self._moved_submodule(name, old if old_mode == mode else None, new.strip("0") and new)
+
+    def _moved_submodule(self, name: str, old: str | None, new: str) -> list[Excerpt]:
+        """With no `old` it is added, and with no `new` its work tree stands in."""
+        inner = self._inner(name)
+        with suppress(GitError):
+            if inner.repository:
+                sides = [old or inner.repository.text("hash-object", "-t", "tree", os.devnull), *filter(None, [new])]
+                return [*inner._placed(inner._between(*sides)), *inner._submodule_changes(*sides)]
+        return list(self._placed([_unread_submodule(name, "it is a submodule whose commits are not here")]))
 
     def _placed(self, excerpts: Iterable[Excerpt]) -> Iterator[Excerpt]:
         for excerpt in excerpts:
@@ -73,13 +123,10 @@ class Codebase:
         yield from self._excerpts(added)
         yield from moved
 
-    def _range(self, spelling: str) -> Iterator[Excerpt]:
-        span = resolve_range(self._git(), spelling)
-        added, others = self._changes(span.start, *filter(None, [span.end]))
+    def _between(self, *sides: str) -> Iterator[Excerpt]:
+        added, others = self._changes(*sides)
         yield from self._excerpts(added)
         yield from others
-        for name in () if span.end else self._listed("--others"):
-            yield from self._read(name)
 
     def listing(self, folder: str = "") -> list[str]:
         """The files that git tracks or would add; without git, those that are not hidden."""
@@ -102,8 +149,7 @@ class Codebase:
 
     def _changes(self, *sides: str) -> tuple[dict[str, Lines], list[Excerpt]]:
         """The added lines, and what a patch does not show: files that were moved, or that git takes for binary."""
-        # During `git commit -a` or `--only`, what is about to be committed is in an index of its own.
-        index = {name: os.environ[name] for name in ("GIT_INDEX_FILE",) if name in os.environ}
+        index = _index_in_use() if "--cached" in sides else {}
         patch = self._git().run(*_DIFF, *_PATCH, *sides, "--", environment=index)
         added = added_lines(patch)
         if b"\nrename to " not in patch and b"\nBinary files " not in patch:
@@ -147,6 +193,15 @@ class Codebase:
     def _is_memory(self, name: str) -> bool:
         """A rule has to be able to name what it forbids."""
         return is_markdown(name) and os.path.join(self.top, name).startswith(self._memories)
+
+
+def _index_in_use() -> dict[str, str]:
+    """During `git commit -a` or `--only`, what is about to be committed is in an index of its own."""
+    return {name: os.environ[name] for name in ("GIT_INDEX_FILE",) if name in os.environ}
+
+
+def _unread_submodule(name: str, reason: str) -> Excerpt:
+    return Excerpt(f"{_shown(name)}/", 1, "", skipped=reason)
 
 
 def _shown(name: str) -> str:

@@ -1,5 +1,6 @@
 """Telling that a rule's file cannot be trusted, and finding what the rule said."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,7 +10,8 @@ from pathlib import Path
 
 import webencodings
 
-from kb.checks.guard.skimming import lacks_header
+from kb.checks.guard.skimming import is_empty, lacks_header
+from kb.model.header_values import is_misspelt_forbid
 from kb.model.problem import Problem
 from kb.store.entry import Entry, make_entry
 from kb.store.format.reader import MAX_FILE_BYTES, blob_hash, key_lines, parse
@@ -21,6 +23,7 @@ from kb.text.patterns import pattern_fault
 
 _BINDING_KEYS = ("forbid", "severity", "paths")
 _MOST_VERSIONS = 50
+_MOST_PATHSPECS = 500
 _ABOUT_A_KEY = re.compile(r"(.{1,210}?)(?::| is not valid YAML| is not read| is given twice)")
 _KEY_LINE = r"""(?im)^[ \t>*-]{0,20}+["']?%s["']?[ \t]*+[:=][ \t]*+(?!(?:~|null|''|""|\[\])?[ \t]*+$)"""
 _BARE_FORBID = re.compile(r"(?im)^forbid +[^\s:]")
@@ -29,6 +32,16 @@ _OTHER_KEY = re.compile(r"(?i)\b(?:id|type|severity|paths): ")
 _OPENS_LIKE_A_HEADER = re.compile(r"[\s#*_-]*+[a-z_]++: ")
 _MARKER = re.compile(r"([<|=>])\1{6,}+(?: |$)")
 _LOG = ("log", f"-{_MOST_VERSIONS}", "--no-follow", "--no-show-signature", "--no-renames", "--format=", "--raw", "-c")
+_LOG_OF_RULES = (
+    "log",
+    "-Gforbid",
+    "--no-follow",
+    "--no-show-signature",
+    "--no-textconv",
+    "--format=",
+    "--name-only",
+    "-z",
+)
 
 
 @lru_cache(4096)
@@ -43,9 +56,28 @@ def recovered(entry: Entry, root: Path, repository: Repository | None) -> tuple[
     return _recovered(entry, root, repository, head)
 
 
+def never_rules(entries: list[Entry], root: Path, repository: Repository | None) -> set[Entry]:
+    """The empty files that never forbade anything. A vault has many, so git is asked about all at once."""
+    empty = set(filter(is_empty, entries))
+    if not (empty and repository and (head := repository.head())):
+        return empty
+    paths = {(root / entry.path).relative_to(repository.top).as_posix(): entry for entry in empty}
+    return empty - {paths.get(path) for path in _once_forbidding(repository, head, tuple(sorted(paths)))}
+
+
+@lru_cache(8)
+def _once_forbidding(repository: Repository, head: str, paths: tuple[str, ...]) -> list[str]:
+    within = paths if len(paths) <= _MOST_PATHSPECS else [os.path.commonpath(paths)]
+    with suppress(GitError):
+        return os.fsdecode(repository.run(*_LOG_OF_RULES, head, "--", *map(literal, within))).split("\0")
+    return []
+
+
 def is_meant_as_rule(entry: Entry, root: Path) -> bool:
     """Whether the file's own header, whatever has become of it, has a `forbid`."""
     text = _text(root / entry.path)
+    if _misspelt_key(entry) and entry.severity:
+        return True
     if split_file(text)[0] is not None:
         return _names("forbid", entry.salvage) or "forbid" in key_lines(text)
     return bool(_OPENS_LIKE_A_HEADER.match(text) and _OTHER_KEY.search(text)) and _has_stray_forbid(text)
@@ -57,6 +89,10 @@ def _damage(entry: Entry, text: str) -> Problem | None:
 
     if not entry.usable:
         return entry.problems[-1]
+    if is_empty(entry):
+        return problem("the file is empty; restore the rule, or forget it")
+    if key := _misspelt_key(entry):
+        return problem(f"kb does not read {key:.40}; check its spelling")
     if not (entry.forbid or lacks_header(entry) or _BARE_FORBID.search(entry.salvage) or _has_stray_forbid(text)):
         return None
     if found := next((problem for problem in entry.problems if _weakens(problem, entry)), None):
@@ -72,6 +108,12 @@ def _damage(entry: Entry, text: str) -> Problem | None:
         if _names("severity", entry.salvage) or get_close_matches("severity", keys, 1, 0.85):
             return problem("severity is not read; check its spelling and indentation")
     return None
+
+
+def _misspelt_key(entry: Entry) -> str | None:
+    """Beside a pattern that is read, such a key is the user's own."""
+    keys = () if entry.forbid or entry.forbid_command else entry.fields().get("extra", ())
+    return next(filter(is_misspelt_forbid, keys), None)
 
 
 def _weakens(problem: Problem, entry: Entry) -> bool:

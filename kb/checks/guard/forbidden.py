@@ -66,7 +66,8 @@ def check(rules: Sequence[Rule], excerpts: Iterable[Excerpt]) -> list[Finding]:
     found: list[Finding] = []
     for batch in _batches(excerpts):
         for excerpt in batch:
-            if excerpt.skipped and any(_governs(rule, excerpt) for rule in rules):
+            is_folder = str(excerpt.path).endswith("/")  # Any rule may govern one of its files.
+            if excerpt.skipped and any(is_folder or _governs(rule, excerpt) for rule in rules):
                 notify(f"{excerpt.path} was not checked: {excerpt.skipped}")
         texts = _Texts([excerpt for excerpt in batch if not excerpt.skipped])
         for rule in rules:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from kb.checks.guard.damage import damage, is_meant_as_rule, recovered
+from kb.checks.guard.damage import damage, is_meant_as_rule, never_rules, recovered
 from kb.checks.guard.forbidden import WITHHELD, Rule
 from kb.checks.guard.skimming import may_be_rule
 from kb.config.team import SETTINGS_NAME
@@ -24,7 +24,9 @@ class Rulebook:
         if error := self._catalog.settings_error:
             fault = str(error).removeprefix(f"{self._namespace.root / SETTINGS_NAME}: ")
             yield Rule(SETTINGS_NAME, "", None, "error", "", (), self._file(SETTINGS_NAME), fault)
-        for entry in sorted(filter(may_be_rule, self._catalog.entries()), key=lambda entry: entry.path):
+        candidates = list(filter(may_be_rule, self._catalog.entries()))
+        others = never_rules(candidates, self._namespace.root, self._namespace.repository)
+        for entry in sorted(set(candidates) - others, key=lambda entry: entry.path):
             if problem := damage(entry, self._namespace.root):
                 yield from (self._rule(version, problem) for version in self._stand_ins(entry, problem))
             elif entry.forbid and self._is_in_force(entry):

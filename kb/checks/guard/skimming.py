@@ -9,6 +9,7 @@ from pathlib import Path
 from indexer.watch.scan import MAX_DEPTH, is_hidden, is_markdown
 from kb.config.team import team_settings
 from kb.errors import InvalidInputError
+from kb.model.header_values import is_misspelt_forbid
 from kb.store.catalog import Catalog
 from kb.store.entry import Entry, read_entry
 from kb.store.format.reader import MAX_FILE_BYTES
@@ -16,11 +17,17 @@ from kb.store.format.reader import MAX_FILE_BYTES
 _FIRST_READ = 16_384
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 _FORBID = re.compile(rb"forbid(?:\b|_?command)")
+_NOTHING = b"- \t\r\n\xef\xbb\xbf"
+_KEY_NEAR_FORBID = re.compile(rb"\n((?:f|\w{0,3}rbid)[\w-]{0,40}+)[ \t]*+:")
 
 
 def may_be_rule(entry: Entry) -> bool:
     """Whether the file forbids something, or may have done before it was damaged."""
-    return entry.says_forbid or not entry.usable or (bool(entry.problems) and lacks_header(entry))
+    return entry.says_forbid or is_empty(entry) or not entry.usable or (bool(entry.problems) and lacks_header(entry))
+
+
+def is_empty(entry: Entry) -> bool:
+    return entry.usable and entry.is_blank and entry.fields().keys() <= {"content", "title"}
 
 
 def lacks_header(entry: Entry) -> bool:
@@ -54,7 +61,9 @@ def skim(root: Path, namespace: str) -> Catalog:
 
 def _is_telling(data: bytes) -> bool:
     is_cut_short = data.startswith(b"---") and b"\n---" not in data
-    return is_cut_short or b"<<<<<<<" in data or b"\0" in data or bool(_FORBID.search(data))
+    if is_cut_short or b"<<<<<<<" in data or b"\0" in data or _FORBID.search(data) or not data.strip(_NOTHING):
+        return True
+    return any(is_misspelt_forbid(key.decode()) for key in _KEY_NEAR_FORBID.findall(data))
 
 
 def _lowered_files(root: str, prefix: str) -> Iterator[tuple[str, bytes | None]]:
