@@ -1,10 +1,12 @@
 """How well `context` chooses, and what it costs beside a search.
 
-Usage: python bench/context.py DATA/retrieval
+Usage: python bench/context.py DATA/retrieval [PHRASES.json]
 
-The web service's memories and tasks in data/service are made up and model-labelled.
+The web service's memories and tasks in data/service are made up and model-labelled. PHRASES.json maps each of
+those memories' ids to its `applies_when`. The gate was tuned on the odd tasks, and checked on the even ones.
 """
 
+import json
 import random
 import sys
 from pathlib import Path
@@ -44,7 +46,36 @@ def store(folder, memories):
     return base
 
 
-def main(sets: Path) -> None:
+def by_task(name, tasks, answers):
+    pairs = list(zip(tasks, answers, strict=True))
+    for part, some in (("all", pairs), ("odd", pairs[::2]), ("even", pairs[1::2])):
+        share(f"{name}, {part}: the rule arrives by the task alone", (task["invariant"] in ids for task, ids in some))
+        share(f"{name}, {part}: given that are relevant", (id in task["relevant"] for task, ids in some for id in ids))
+        share(f"{name}, {part}: relevant that are given", (id in ids for task, ids in some for id in task["relevant"]))
+
+
+def silence(name, base, unrelated, off_topic):
+    share(f"{name}: unrelated prompts get nothing", (not given(base, task) for task in unrelated))
+    share(f"{name}: LoCoMo questions get nothing", (not given(base, task) for task in off_topic))
+
+
+def phrased(home, memories, tasks, phrases, unrelated, off_topic):
+    described = [memory | {"applies_when": phrases[memory["id"]]} for memory in memories]
+    with store(home / "phrases" / "memories", described) as base:
+        by_task("Phrases", tasks, [given(base, task["task"]) for task in tasks])
+        silence("Phrases", base, unrelated, off_topic)
+        cost("Phrases", base, [task["task"] for task in tasks])
+    found = []
+    for half in (0, 1):
+        plain = {memory["id"] for memory in memories[half::2]}
+        with store(home / f"half-{half}" / "memories", memories[half::2] + described[1 - half :: 2]) as base:
+            for task in tasks:
+                ids = given(base, task["task"])
+                found += [id in ids for id in plain.intersection(task["relevant"])]
+    share("Phrases on half: relevant others that are given", found)
+
+
+def main(sets: Path, phrases: Path | None = None) -> None:
     off_topic = [row["q"] for source in sorted(sets.glob("locomo*")) for row in rows(source / "queries.jsonl")]
     memories, tasks = rows(SERVICE / "memories.jsonl"), rows(SERVICE / "tasks.jsonl")
     unrelated = [row["task"] for row in rows(SERVICE / "unrelated.jsonl")]
@@ -67,18 +98,12 @@ def main(sets: Path) -> None:
             routes = list(zip(rules, alone, by_path, strict=True))
             share("Service: the rule arrives by brief, paths or task", (r in brief | a | p for r, a, p in routes))
             share("Service: the rule arrives by paths or task", (r in a | p for r, a, p in routes))
-            share("Service: the rule arrives by the task alone", (r in a for r, a, _ in routes))
-            pairs = list(zip(tasks, alone, strict=True))
-            share(
-                "Service: memories given that are relevant",
-                (id in task["relevant"] for task, ids in pairs for id in ids),
-            )
-            share(
-                "Service: relevant memories that are given",
-                (id in ids for task, ids in pairs for id in task["relevant"]),
-            )
-            share("Service: unrelated prompts get nothing", (not given(base, task) for task in unrelated))
+            by_task("Service", tasks, alone)
+            silence("Service", base, unrelated, off_topic)
             cost("Service", base, [task["task"] for task in tasks])
+
+        if phrases:
+            phrased(home, memories, tasks, json.loads(phrases.read_text("utf-8")), unrelated, off_topic)
 
         chance, found, silent = random.Random(1), [], []
         for number, task in enumerate(tasks):
@@ -94,4 +119,4 @@ def main(sets: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:]))

@@ -1,14 +1,16 @@
 """A question: candidates from the keyword and vector indexes, then one score for each."""
 
+import random
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from itertools import islice
 from typing import Generic
 
 import numpy as np
 from numpy.typing import NDArray
 
-from indexer.documents import LABEL, Key, Span, span_of
+from indexer.documents import LABEL, Key, Span, is_phrase, span_of, text_digests
 from indexer.index.embeddings import Embeddings
 from indexer.index.slots import PassageStore
 from indexer.index.vectors import Slots, VectorIndex
@@ -19,6 +21,13 @@ CANDIDATES = 40
 _FAVOURED = 8
 _EXACT_LEAD = 0.1
 _REORDERED_SHARE = 0.45
+_PASSAGES_BEHIND_PHRASE = 8
+_SAMPLE = 2048
+PHRASE_WEIGHT = 0.6
+"""A phrase that matches better than its document's text closes this much of the gap. One that does not costs nothing.
+
+A sum would put documents with phrases on another scale than those without.
+"""
 REFINED_SHARE = 0.9
 """Below this share of refined passages, the two tiers' scores are too hard to compare, and the fast one is used."""
 
@@ -41,11 +50,15 @@ class Match(Generic[Key]):
     key: Key
     score: float
     slot: int
-    """Of the best passage."""
+    """Of the best passage of the text."""
     tier: str
     _digest: bytes
     _signals: dict[str, list[float]]
     _row: int
+    phrase: "Match[Key] | None" = None
+    """The best of the document's phrases, if it matches better than the text."""
+    by_phrase: float = 0
+    """What that adds to the score."""
 
     @property
     def span(self) -> Span:
@@ -57,15 +70,24 @@ class Match(Generic[Key]):
         signals = self.signals
         parts = {name: weight * signals[name] for name, weight in WEIGHTS[self.tier].items()}
         parts |= {"exact": signals["exact"]} if signals.get("exact") else {}
+        parts |= {"phrase": self.by_phrase} if self.by_phrase else {}
         rest = self.score - sum(parts.values())
         return parts | ({"estimate": rest} if abs(rest) > 1e-4 else {})
 
     def signal(self, name: str) -> float:
         return self._signals[name][self._row]
 
+    def overall(self, name: str) -> float:
+        """The signal with what the phrase adds to it."""
+        return with_phrase(self.signal(name), self.phrase.signal(name)) if self.phrase else self.signal(name)
+
     @property
     def signals(self) -> dict[str, float]:
         return {name: values[self._row] for name, values in self._signals.items()}
+
+
+def with_phrase(of_text: float, of_phrase: float) -> float:
+    return of_text + PHRASE_WEIGHT * max(0.0, of_phrase - of_text)
 
 
 class Selection(Generic[Key]):
@@ -101,6 +123,14 @@ class Selection(Generic[Key]):
     def owners(self, slot: int) -> list[Key]:
         return list(filter(self._accept, self._store.owners(slot)))
 
+    @cached_property
+    def size(self) -> int:
+        """How many passages there are, phrases aside. In a large store, an estimate from a sample."""
+        hashes = self._store.hashes
+        sample = random.Random(0).sample(range(len(hashes)), min(len(hashes), _SAMPLE))
+        found = sum(any(not is_phrase(key, hashes[slot]) for key in self.owners(slot)) for slot in sample)
+        return found * len(hashes) // max(len(sample), 1)
+
 
 def uses_encoder(embeddings: Embeddings | None) -> bool:
     return bool(embeddings and embeddings.refined.size >= REFINED_SHARE * len(embeddings.waiting) / (1 - REFINED_SHARE))
@@ -113,6 +143,7 @@ class Question(Generic[Key]):
         self._store, self._query, self._limit, self._selection = store, query, limit, selection
         self._keywords = store.keywords.query(query)
         self._shares: dict[int, float] = {}
+        self._phrases: set[tuple[int, Key]] = set()
         self._candidates = selection.best(self._by_keywords, limit, {})
         self._tokens = store.embeddings and store.embeddings.tokens.weigh(query)
 
@@ -125,6 +156,7 @@ class Question(Generic[Key]):
                 self._nominate(embeddings.static, static_vector, favoured if vector is None else ())
             if vector is not None:
                 self._nominate(embeddings.refined, vector, favoured)
+        self._nominate_texts_of_phrases()
         if not (slots := sorted(self._candidates)):
             return []
         signals = {"keywords": self._keyword_shares(slots)}
@@ -146,6 +178,16 @@ class Question(Generic[Key]):
                 slot: self._selection.owners(slot) for slot in index.nearest(vector, _FAVOURED, np.array(own))
             }
 
+    def _nominate_texts_of_phrases(self) -> None:
+        store = self._store
+        self._phrases = {
+            (slot, key) for slot, keys in self._candidates.items() for key in keys if is_phrase(key, store.hashes[slot])
+        }
+        for key in {key for _, key in self._phrases}:
+            for digest in islice(text_digests(key), _PASSAGES_BEHIND_PHRASE):
+                if key not in (keys := self._candidates.setdefault(store.slot_of[digest], [])):
+                    keys.append(key)
+
     def _keyword_shares(self, slots: list[int]) -> Floats:
         """Also of the slots that only a vector has found."""
         if len(self._shares) > CANDIDATES and (unscored := [slot for slot in slots if slot not in self._shares]):
@@ -159,12 +201,22 @@ class Question(Generic[Key]):
         columns = {name: values.tolist() for name, values in signals.items()}
         hashes, shares, values = self._store.hashes, columns["keywords"], scores.tolist()
         matches: dict[Key, Match[Key]] = {}
+        phrases: dict[Key, Match[Key]] = {}
         for row in np.argsort(-scores, kind="stable").tolist():
             slot = slots[row]
             for key in self._candidates[slot]:
-                if key not in matches and (shares[row] or span_of(key, hashes[slot]) != LABEL):
-                    matches[key] = Match(key, values[row], slot, tier, hashes[slot], columns, row)
-        return list(matches.values())
+                if key in matches:
+                    continue
+                match = Match(key, values[row], slot, tier, hashes[slot], columns, row)
+                if (slot, key) in self._phrases:
+                    phrases.setdefault(key, match)
+                elif shares[row] or match.span != LABEL:
+                    matches[key] = match
+        for key, phrase in phrases.items():
+            match = matches[key]
+            match.phrase, match.by_phrase = phrase, with_phrase(match.score, phrase.score) - match.score
+            match.score += match.by_phrase
+        return sorted(matches.values(), key=lambda match: -match.score)
 
 
 def _fuse(

@@ -15,7 +15,7 @@ from indexer.index.refiner import Refiner
 from indexer.index.slots import PassageStore
 from indexer.models.arithmetic import Bytes, cosines, quantize
 from indexer.models.loading import Models
-from indexer.ranking import Match, Question, Selection, uses_encoder
+from indexer.ranking import Match, Question, Selection, uses_encoder, with_phrase
 
 MAX_QUERY_CHARACTERS = 8000
 _REMEMBERED_FILTERS = 16
@@ -49,6 +49,11 @@ class Index(Generic[Key]):
     def waiting(self) -> int:
         """Passages that the encoder has yet to refine."""
         return len(self._store.embeddings.waiting) if self._store.embeddings else self.passages
+
+    def passages_among(self, accept: Callable[[Key], bool]) -> int:
+        """How many passages of text a search with this filter tries."""
+        with self._store.lock:
+            return self._selection(accept).size
 
     def unrefined(self) -> set[Key]:
         with self._store.lock:
@@ -104,16 +109,16 @@ class Index(Generic[Key]):
             return self._store.keywords.completion(word)
 
     def similarities(self, query: str, matches: Sequence[Match[Key]]) -> list[float]:
-        """The encoder's cosine for each match, refining now those that still wait."""
+        """The encoder's cosine for each match, with what its phrase adds, refining now those that still wait."""
         embeddings = self._store.embeddings
         assert embeddings
         with self.refiner.held_back():
             vector = self._encode(embeddings.models, query).result()
-            self.refiner.refine([match.slot for match in matches])
+            slots = [slot for match in matches for slot in (match.slot, (match.phrase or match).slot)]
+            self.refiner.refine(slots)
             with self._store.lock:
-                slots = np.array([match.slot for match in matches], dtype=np.int64)
-                found: list[float] = embeddings.refined.similarity(vector, slots)[0].tolist()
-                return found
+                found = embeddings.refined.similarity(vector, np.array(slots, dtype=np.int64))[0].tolist()
+                return list(map(with_phrase, found[::2], found[1::2]))
 
     def close_pairs(self, keys: Sequence[Key], cosine: float) -> dict[Key, list[Key]]:
         """For each key, the others whose first passage is at least that close to its own."""

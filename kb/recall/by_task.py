@@ -1,7 +1,10 @@
 """The memories that match what the user asks for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
+from indexer.documents import has_phrases
 from kb.model.types import RULE_TYPES
 from kb.recall import gate
 from kb.recall.candidates import Candidate, best_first
@@ -9,53 +12,70 @@ from kb.recall.follow_ups import queries_for
 from kb.recall.search import priors_of
 from kb.recall.situation import Situation
 from kb.recall.task import BOOST_FACTORS
+from kb.recall.whereabouts import ELSEWHERE_REASON, Work, work_relative_to
 from kb.store.entry import Entry
 from kb.workspace import Workspace
 from kb.workspace.filters import Filter
 
+if TYPE_CHECKING:
+    from indexer.ranking import Match
+    from indexer.search import Index
+
 _SEARCH_DEPTH = 30
 _VERIFIED_WHILE_REFINING = 12
-_RULES_BY_SIMILARITY = 5
+_RULES_WHILE_REFINING = 5
+_BREADTH_WHEN_DEEP = 3
 _LINKING_HITS = 3
 _LINK_SHARE = 0.7
 
 
 def for_task(workspace: Workspace, situation: Situation, accept: Filter, near_misses: bool) -> list[Candidate]:
-    task = situation.task
     index = workspace.engine().ready()
     rules = [entry for ns in workspace.namespaces.values() for entry in list(ns.catalog.rules) if accept(entry)]
-    factors = BOOST_FACTORS.get(task.intent, {})
+    factors = BOOST_FACTORS.get(situation.task.intent, {})
+    breadth = _BREADTH_WHEN_DEEP if situation.task.complexity == "deep" else 1
+    work = cache(partial(work_relative_to, situation=situation))
     found: dict[Entry, Candidate] = {}
     for query in queries_for(situation):
         matches = index.search(query, _SEARCH_DEPTH, accept, favoured=rules)
-        if not (index.models and index.models.encoder.reads(query)):
-            similarities: Sequence[float | None] = [None] * len(matches)
-        elif index.waiting:
-            # Static vectors cannot tell a weak match from none, so the encoder looks at the best few now.
-            best_rules = [match for match in matches if match.key.type in RULE_TYPES][:_RULES_BY_SIMILARITY]
-            matches = list({id(m): m for m in [*matches[:_VERIFIED_WHILE_REFINING], *best_rules]}.values())
-            similarities = index.similarities(query, matches)
-        else:
-            similarities = [match.signal("similarity") for match in matches]
-        evidence = [
-            gate.Evidence(match.score, similarity, match.signal("keywords"), match.key.type in RULE_TYPES)
-            for match, similarity in zip(matches, similarities, strict=True)
-        ]
-        taken = {True: 0, False: 0}
-        for match, seen, objection in zip(matches, evidence, gate.objections(evidence, index.passages), strict=True):
-            taken[seen.is_rule] += not objection
-            if not objection and taken[seen.is_rule] > (_RULES_BY_SIMILARITY if seen.is_rule else _SEARCH_DEPTH):
-                objection = "enough others match better"
+        judged = _with_similarity(index, query, [m for m in matches if work(m.key.paths) is not Work.ELSEWHERE])
+        evidence = [_evidence(match, similarity, work(match.key.paths) is Work.UNKNOWN) for match, similarity in judged]
+        objections = gate.objections(evidence, index.passages_among(accept), breadth)
+        verdicts = [(match, objection) for (match, _), objection in zip(judged, objections, strict=True)]
+        if near_misses:
+            verdicts += [(match, ELSEWHERE_REASON) for match in matches if work(match.key.paths) is Work.ELSEWHERE]
+        for match, objection in verdicts:
             earlier = found.get(match.key)
             if (objection and (earlier or not near_misses)) or (earlier and earlier.eligible):
                 continue
             added = priors_of(workspace, match.key, factors.get(match.key.type, 1))
             found[match.key] = Candidate(match.key, objection or "it matches the task", added, match, not objection)
-    _lift_related(workspace, found, accept)
+    _lift_related(workspace, found, lambda entry: accept(entry) and work(entry.paths) is not Work.ELSEWHERE)
     return list(found.values())
 
 
-def _lift_related(workspace: Workspace, found: dict[Entry, Candidate], accept: Filter) -> None:
+def _with_similarity(
+    index: "Index[Entry]", query: str, matches: "list[Match[Entry]]"
+) -> "list[tuple[Match[Entry], float | None]]":
+    if not (index.models and index.models.encoder.reads(query)):
+        return [(match, None) for match in matches]
+    if not index.waiting and all(match.tier == "refined" for match in matches):
+        return [(match, match.overall("similarity")) for match in matches]
+    # Static vectors cannot tell a weak match from none, so the encoder looks at the best few now.
+    rules = [match for match in matches if match.key.type in RULE_TYPES][:_RULES_WHILE_REFINING]
+    best = list({id(match): match for match in [*matches[:_VERIFIED_WHILE_REFINING], *rules]}.values())
+    return list(zip(best, index.similarities(query, best), strict=True))
+
+
+def _evidence(match: "Match[Entry]", similarity: float | None, is_unplaced: bool) -> gate.Evidence:
+    entry = match.key
+    is_rule = entry.type in RULE_TYPES
+    return gate.Evidence(
+        match.score, similarity, match.overall("keywords"), is_rule, has_phrases(entry), match.by_phrase, is_unplaced
+    )
+
+
+def _lift_related(workspace: Workspace, found: dict[Entry, Candidate], accept: Callable[[Entry], bool]) -> None:
     eligible = [candidate for candidate in found.values() if candidate.eligible and candidate.match]
     for source in best_first(eligible)[:_LINKING_HITS] if any(c.entry.related for c in eligible) else ():
         catalog = workspace.namespaces[source.entry.namespace].catalog

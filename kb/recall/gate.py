@@ -4,6 +4,7 @@ The constants were chosen for the default encoder, with the sets of bench/contex
 """
 
 import math
+from bisect import bisect_right
 from dataclasses import dataclass
 
 RULE_ALLOWANCE = 0.08
@@ -11,17 +12,41 @@ RULE_ALLOWANCE = 0.08
 KEYWORDS_ALONE = 0.25
 _SHARED_WORD = 0.12
 _DECISIVE_KEYWORDS = 0.75
-_SHARE_OF_BEST = 0.8
-_RULE_SHARE_OF_BEST = 0.5
+_PHRASE_CHANCE = 0.04
+"""Phrases are worded like requests, so by chance they come this much closer to any request."""
+_STRONG = 0.8
+_MOST_OF_A_KIND = 30
 
 
 @dataclass(frozen=True, slots=True)
+class _Bars:
+    floor: float
+    """The least relevance, as a multiple of the threshold."""
+    share_of_best: float
+    unplaced: float
+    """The further similarity that a memory for certain files needs when nothing shows where the work is."""
+    places: int
+    """How many are given, unless their relevance is `_STRONG`."""
+    places_without_phrases: int
+    """A rule's text alone ranks it less surely."""
+
+
+_RULE = _Bars(floor=1.5, share_of_best=0.5, unplaced=0.05, places=4, places_without_phrases=7)
+_OTHER = _Bars(floor=2.0, share_of_best=0.7, unplaced=0.12, places=3, places_without_phrases=3)
+
+
+@dataclass(slots=True)
 class Evidence:
     relevance: float
     similarity: float | None
     """The encoder's cosine. None where there is no encoder, or it cannot read the task's script."""
     keywords: float
     is_rule: bool
+    has_phrases: bool = False
+    by_phrase: float = 0
+    """How much of the relevance a phrase adds."""
+    is_unplaced: bool = False
+    """It is for certain files, and nothing shows where the work is."""
 
 
 def threshold(passages: int) -> float:
@@ -29,26 +54,52 @@ def threshold(passages: int) -> float:
     return 0.14 + 0.0225 * math.log(max(passages, 5))
 
 
-def objections(candidates: list[Evidence], passages: int) -> list[str | None]:
-    """For each candidate, why it is not relevant, or None if it is."""
-    needed = threshold(passages)
-    on_topic = [evidence.relevance for evidence in candidates if not _shortfall(evidence, needed)]
-    best = max(on_topic, default=0)
-    found = []
-    for evidence in candidates:
-        # The allowance needs some other sign that the task is about the project at all.
-        favoured = evidence.is_rule and (bool(on_topic) or evidence.keywords >= _SHARED_WORD)
-        objection = _shortfall(evidence, needed - RULE_ALLOWANCE * favoured)
-        if not objection and evidence.relevance < best * (_RULE_SHARE_OF_BEST if evidence.is_rule else _SHARE_OF_BEST):
-            objection = f"its relevance {evidence.relevance:.2f} is far below the best, {best:.2f}"
-        found.append(objection)
+def objections(candidates: list[Evidence], passages: int, breadth: int = 1) -> list[str | None]:
+    """For each candidate, best first, why it is not relevant, or None if it is. `breadth` multiplies the places."""
+    chance = threshold(passages)
+    on_topic = [evidence for evidence in candidates if _is_close(evidence, chance)]
+    best = {phrased: max(_standings(on_topic, phrased), default=0) for phrased in (False, True)}
+    found = [_objection(evidence, chance, best[evidence.has_phrases], bool(on_topic)) for evidence in candidates]
+    for is_rule, bars in ((True, _RULE), (False, _OTHER)):
+        passed = {n: e for n, e in enumerate(candidates) if not found[n] and e.is_rule == is_rule}
+        rivals = {phrased: sorted(_standings(list(passed.values()), phrased)) for phrased in (False, True)}
+        for position, (number, evidence) in enumerate(passed.items()):
+            better = len(passed) - bisect_right(rivals[evidence.has_phrases], evidence.relevance)
+            places = breadth * (bars.places if evidence.has_phrases else bars.places_without_phrases)
+            if position >= _MOST_OF_A_KIND or (better >= places and evidence.relevance < _STRONG):
+                found[number] = "enough others match better"
     return found
 
 
-def _shortfall(evidence: Evidence, needed: float) -> str | None:
+def _standings(rivals: list[Evidence], with_phrases: bool) -> list[float]:
+    """A memory without phrases is measured against the others' texts, so that their phrases cannot crowd it out."""
+    return [rival.relevance if with_phrases else rival.relevance - rival.by_phrase for rival in rivals]
+
+
+def _objection(evidence: Evidence, chance: float, best: float, is_on_topic: bool) -> str | None:
+    bars = _RULE if evidence.is_rule else _OTHER
+    # The allowance needs some other sign that the task is about the project at all.
+    needed = chance - RULE_ALLOWANCE * (evidence.is_rule and (is_on_topic or evidence.keywords >= _SHARED_WORD))
+    if not _is_close(evidence, needed):
+        if evidence.similarity is None:
+            return "it shares too few words with the task"
+        return f"its similarity {evidence.similarity:.2f} is under the gate of {_raised(needed, evidence):.2f}"
+    if evidence.relevance < best * bars.share_of_best:
+        return f"its relevance {evidence.relevance:.2f} is far below the best, {best:.2f}"
+    if evidence.similarity is not None and evidence.relevance < chance * bars.floor:
+        return f"its relevance {evidence.relevance:.2f} is under the gate of {chance * bars.floor:.2f}"
+    if evidence.is_unplaced and not _is_close(evidence, needed, bars.unplaced):
+        return "it is for certain files, and matches too weakly to come before one of them is opened"
+    return None
+
+
+def _raised(needed: float, evidence: Evidence) -> float:
+    return needed + _PHRASE_CHANCE * bool(evidence.by_phrase)
+
+
+def _is_close(evidence: Evidence, needed: float, margin: float = 0) -> bool:
     if evidence.similarity is None:
-        return None if evidence.keywords >= KEYWORDS_ALONE else "it shares too few words with the task"
+        return evidence.keywords >= KEYWORDS_ALONE + margin
     # An error code or an identifier means little to the encoder.
-    if evidence.similarity >= needed or (evidence.keywords >= _DECISIVE_KEYWORDS and evidence.similarity >= needed / 2):
-        return None
-    return f"its similarity {evidence.similarity:.2f} is under the gate of {needed:.2f}"
+    share = 0.5 if evidence.keywords >= _DECISIVE_KEYWORDS else 1
+    return evidence.similarity >= (_raised(needed, evidence) + margin) * share

@@ -49,6 +49,7 @@ _FILE = re.compile(
 )
 _MENTION = re.compile(r"""(?<![^\s(\[`,])@(?:"([^"\n]{1,300})"|((?:\\[ ]|[^\s"`,;]){1,300}))""")
 _AFTER_NAME = re.compile(r"(?:#.*|:\d.*|['’]s)?[.:!?)\]'’]*$")
+_POSITION = r"(?:[:(]\d|::)"
 _MOST_FILES = 10
 
 
@@ -62,6 +63,8 @@ class Task:
     """Relative paths that the request itself names."""
     mentions: tuple[str, ...] = ()
     """What follows each `@`. Only the disk can tell a file or a folder from a decorator, a package or a person."""
+    reported: tuple[str, ...] = ()
+    """Those of the files that pasted output names with a line or a test. A fault shows there, but may lie elsewhere."""
 
 
 def read_task(text: str) -> Task:
@@ -85,9 +88,10 @@ def read_task(text: str) -> Task:
     queries = (
         [prose] if len(prose) <= _QUERY_CHARACTERS else [prose[:_QUERY_CHARACTERS], prose[-_QUERY_CHARACTERS // 2 :]]
     )
-    files = dict.fromkeys(_FILE.findall(" ".join(queries))) if "/" in prose else {}
+    files = tuple(dict.fromkeys(_FILE.findall(" ".join(queries))))[:_MOST_FILES] if "/" in prose else ()
     mentions = dict.fromkeys(filter(None, map(_mentioned, _MENTION.findall(prose)))) if "@" in prose else {}
-    return Task(tuple(queries), intent, complexity, tuple(files)[:_MOST_FILES], tuple(mentions)[: 5 * _MOST_FILES])
+    reported = tuple(file for file in files if "\n" in text and re.search(re.escape(file) + _POSITION, prose))
+    return Task(tuple(queries), intent, complexity, files, tuple(mentions)[: 5 * _MOST_FILES], reported)
 
 
 def _mentioned(spellings: tuple[str, str]) -> str:

@@ -1,6 +1,7 @@
 """Whether the work lies within the `paths` of a memory."""
 
 import re
+from collections.abc import Sequence
 from enum import Enum
 from itertools import takewhile
 
@@ -8,6 +9,8 @@ from kb.recall.follow_ups import continues
 from kb.recall.situation import Situation
 from kb.text.globs import applies_to
 
+_ANY_FILE = "\1/\1"
+"""Only patterns for every file match this name."""
 _WILD = re.compile(r"[*?\[{]")
 _WORD = re.compile(r"[^\W_]+")
 
@@ -25,12 +28,13 @@ ELSEWHERE_REASON = "it is for other files than those being worked on"
 
 def work_relative_to(paths: tuple[str, ...], situation: Situation) -> Work:
     """The files in hand show where the work is. So do the earlier ones, unless the prompt has a new subject."""
-    if not paths or applies_to(paths, "\1/\1"):
+    if not paths or applies_to(paths, _ANY_FILE):
         return Work.WITHIN
-    places = situation.files or (situation.earlier_files if continues(situation) else ())
-    if any(applies_to(paths, place) for place in places):
+    in_hand = [file for file in situation.files if file not in situation.task.reported]
+    places = in_hand or (situation.earlier_files if continues(situation) else ())
+    if any(applies_to(paths, file) for file in (*places, *situation.task.reported)):
         return Work.WITHIN
-    if not situation.files and _is_spoken_of(paths, situation.task.queries):
+    if not in_hand and any(_is_spoken_of(pattern, situation.task.queries, places) for pattern in paths):
         return Work.WITHIN
     if not places or any(_may_reach(pattern, place) for place in places if place.endswith("/") for pattern in paths):
         return Work.UNKNOWN
@@ -47,11 +51,13 @@ def _may_reach(pattern: str, folder: str) -> bool:
     return not is_anchored or all(map(str.__eq__, _fixed_parts(pattern), folder.rstrip("/").split("/")))
 
 
-def _is_spoken_of(paths: tuple[str, ...], prompts: tuple[str, ...]) -> bool:
-    """A prompt that says "add a migration" places the work in `db/migrations/**`."""
-    said = _singulars(" ".join(prompts))
-    fixed = (_fixed_parts(pattern.removeprefix("**/")) for pattern in paths if not pattern.startswith("!"))
-    return any((name := _singulars(parts[-1])) and name <= said for parts in fixed if parts)
+def _is_spoken_of(pattern: str, prompts: Sequence[str], places: Sequence[str]) -> bool:
+    """A request for a migration places the work in `db/migrations/**`, unless the conversation has it outside `db`."""
+    if pattern.startswith("!") or not (parts := _fixed_parts(pattern.removeprefix("**/"))):
+        return False
+    parent, name = "".join(f"{part}/" for part in parts[:-1]), _singulars(parts[-1])
+    is_near = not places or any(place.startswith(parent) for place in places)
+    return is_near and bool(name) and name <= _singulars(" ".join(prompts))
 
 
 def _singulars(text: str) -> set[str]:

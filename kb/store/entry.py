@@ -7,13 +7,14 @@ import unicodedata
 import zlib
 from datetime import datetime
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from indexer.documents import Wording
+from indexer.documents import MAX_CHARACTERS, Wording
 from indexer.watch.scan import UNSETTLED, stamp
 from kb.model.header_keys import KEYS
 from kb.model.header_values import is_misspelt_forbid
@@ -29,6 +30,7 @@ _FORBID = re.compile(r"forbid(?:\b|_?command)")
 _HEADING = re.compile(r"#{1,6} +(.+)")
 _OTHER_SCRIPT = re.compile(r"[^\W\0-\u024f]")
 _SEARCHED = [key.name for key in KEYS.values() if key.searched]
+_MOST_PHRASES = 20
 _BRIEF = 400
 """In characters: a text so short is likely to leave its subject to its name."""
 _FIELDS = msgspec.msgpack.Decoder(dict[str, Any])
@@ -213,7 +215,8 @@ def _wording(parsed: Parsed, id: str) -> Wording:
     # Text that the encoder cannot read goes by keywords alone, whose weight a second copy would lower.
     if name and body and len(body) < _BRIEF and not _OTHER_SCRIPT.search(body) and not any(map(str.isdigit, name)):
         name = f"{name}\n{body}"
-    return Wording(text, title[:120], name)
+    phrases = islice(filter(None, map(str.strip, fields.get("applies_when", ()))), _MOST_PHRASES)
+    return Wording(text, title[:120], name, tuple(unicodedata.normalize("NFC", p[:MAX_CHARACTERS]) for p in phrases))
 
 
 def _telling_name(path: str, id: str, text: str, chosen: str | None) -> str:
