@@ -120,6 +120,24 @@ class Index(Generic[Key]):
                 found = embeddings.refined.similarity(vector, np.array(slots, dtype=np.int64))[0].tolist()
                 return list(map(with_phrase, found[::2], found[1::2]))
 
+    def cosines(self, query: str, keys: Sequence[Key]) -> list[float]:
+        """Of each key's first passage: the encoder's, or the static one while that waits. Zeros with no model."""
+        if not (embeddings := self._store.embeddings) or not keys:
+            return [0.0] * len(keys)
+        encoding = self.encode_ahead(query)
+        vector = encoding.result() if encoding else None
+        with self._store.lock:
+            slots = np.array([next(self._store.slots(key), -1) for key in keys], dtype=np.int64)
+            is_refined = embeddings.refined.present[slots] & (vector is not None)
+            found = np.zeros(len(keys), dtype=np.float32)
+            if vector is not None:
+                found = embeddings.refined.similarity(vector, slots)[0]
+            if not is_refined.all():
+                static = embeddings.models.static.encode([_shortened(query)])[0]
+                found = np.where(is_refined, found, embeddings.static.similarity(static, slots)[0])
+            values: list[float] = (found * (slots >= 0)).tolist()
+            return values
+
     def close_pairs(self, keys: Sequence[Key], cosine: float) -> dict[Key, list[Key]]:
         """For each key, the others whose first passage is at least that close to its own."""
         rows = self._first_rows(keys)

@@ -15,6 +15,7 @@ from kb.recall.guidance import from_guides
 from kb.recall.situation import Situation
 from kb.recall.standing import Standing, under_ceiling
 from kb.recall.triggers import for_action
+from kb.sources.finding import Source
 from kb.store.entry import Entry
 from kb.store.namespace import SOURCE
 from kb.workspace import Workspace
@@ -84,7 +85,9 @@ class Choice:
         self.eligible = len(owed) + len(due)
         if self.owed and not owed and not due:
             self._note("")
-        guides = from_guides(workspace, self, near_misses) if may_search and self.accept.scope in (None, SOURCE) else []
+        guides = []
+        if may_search and self.accept.scope in (None, SOURCE):
+            guides = from_guides(workspace, situation, self._is_open, self._is_due, self.given_from_sources)
         self.considered += guides
         urgent = [c for c in due if owed and (not (everywhere and c.entry.paths) or c.entry.severity == "error")]
         return [
@@ -92,12 +95,20 @@ class Choice:
             Group(everywhere, is_owed=True),
             Group(here, is_owed=True),
             Group(due),
-            Group([c for c in guides if c.eligible and c.entry not in owed], is_counted=False),
+            Group(
+                [c for c in guides if c.eligible and c.entry not in owed and self._is_due(c.entry)], is_counted=False
+            ),
         ]
 
     def owe(self) -> None:
         """An owed group did not fit."""
         self._note(_EVERYWHERE if self.situation.is_opening else self.owed or _FOR_FILES)
+
+    def _is_open(self, source: Source) -> bool:
+        return not self.already.loads(source)
+
+    def _is_due(self, entry: Entry) -> bool:
+        return self.accept(entry) and self.is_new(entry)
 
     def _opening(self) -> list[Group]:
         self._workspace.here.report_homeless()

@@ -11,6 +11,7 @@ from kb.model.memory import stable_id
 from kb.model.types import MemoryType
 from kb.sources.finding import Kind, Source
 from kb.sources.pages import Page
+from kb.sources.traits import Topic, Traits, topics_in, traits_of
 from kb.store.entry import Entry, make_entry
 from kb.store.format.reader import Parsed
 from kb.store.namespace import SOURCE
@@ -33,6 +34,10 @@ class Cut(Struct):
     entries: list[Entry] = []
     """In the author's order. The first may be a card: the source's description, which is searched but never given."""
     rules: list[WholeRule] = []
+    traits: dict[str, Traits] = {}
+    """By id."""
+    topics: list[Topic] = []
+    """What the whole guide is about, by its name and title."""
     relations: str = ""
     """What a decision record says of others."""
     problem: str = ""
@@ -51,7 +56,7 @@ def cut(source: Source, page: Page) -> Cut:
         card = _entry(source, page, f"{guide.title}: {source.description}", (), "", 1, MemoryType.FACT)
         card.usable = False
         entries[card.id] = card
-    rules, is_project_wide = [], source.is_standing and not source.paths
+    rules, traits, is_project_wide = [], {}, source.is_standing and not source.paths
     for rule in guide.rules:
         ids = []
         for piece in [rule] if len(page.text) <= SHORT_FILE or is_project_wide else rule.pieces():
@@ -60,9 +65,12 @@ def cut(source: Source, page: Page) -> Cut:
             kind = MemoryType.DECISION if source.kind == Kind.DECISION else kind
             entry = _entry(source, page, piece.text, headings, guide.title, piece.line, kind)
             ids.append(entries.setdefault(entry.id, entry).id)
+            traits[entry.id] = traits_of(piece.text, headings)
         rules.append(WholeRule(rule.text, rule.line, ids))
     rules += [WholeRule(rule.text, rule.line, []) for rule in guide.withdrawn]
-    return Cut(list(entries.values()), rules, guide.relations)
+    folder, _, file = source.name.rpartition("/")
+    name = folder.rpartition("/")[2] if source.kind == Kind.SKILL else file.rpartition(".")[0]
+    return Cut(list(entries.values()), rules, traits, topics_in(f"{name} | {guide.title}"), guide.relations)
 
 
 def _entry(source: Source, page: Page, text: str, headings: tuple[str, ...], title: str, line: int, kind: str) -> Entry:

@@ -25,7 +25,9 @@ EXPORTED = "written by kb export"
 _AGENT_FOLDERS = {folder for host in HOSTS for folder in host.folders}
 _RULE_FOLDERS = "|".join(re.escape(host.rule_folder) for host in HOSTS if host.rule_folder)
 _RULE_FOLDER = re.compile(f"(?:^|/)(?:{_RULE_FOLDERS})/")
-_CALLED_BY_NAME = re.compile(r"(?:^|/)(?:SKILL\.md$|\.[\w-]+/(?:skills|workflows|commands)/)", re.IGNORECASE)
+_CALLED_BY_NAME = re.compile(
+    r"(?:^|/)(?:SKILL\.md$|\.(?!github/workflows)[\w-]+/(?:skills|workflows|commands)/)", re.IGNORECASE
+)
 _KEY = re.compile(r"([A-Za-z][\w -]{0,40}):(.*)")
 
 

@@ -1,0 +1,65 @@
+"""The kind of work that an agent is at, in the terms by which a guide's rules are known."""
+
+import re
+from dataclasses import dataclass
+
+from kb.recall.follow_ups import is_follow_up, queries_for
+from kb.recall.situation import Situation
+from kb.sources.links import DOCUMENTS
+from kb.sources.traits import Topic, topics_in
+from kb.text.identifiers import held_identifiers
+from kb.text.shell.activities import activities_of
+from kb.text.shell.commands import simple_commands
+from kb.text.shell.names import names_of
+
+_TEST_FILE = re.compile(
+    r"(?:^|/)(?:_*tests?_*|spec|e2e|\w+Test)/|(?:^|/)(?:test_|conftest\.)|[._-](?:test|spec)\.\w+$|Tests?\.\w+$"
+)
+_MANIFEST = re.compile(
+    r"(?:^|/)(?:pyproject\.toml|package\.json|Cargo\.toml|go\.mod|Gemfile|pom\.xml|composer\.json|requirements[^/]*\.txt"
+    r"|build\.gradle(?:\.kts)?|libs\.versions\.toml)$"
+)
+_SETTINGS = (".json", ".yml", ".yaml", ".toml", ".lock", ".txt", ".ini", ".cfg", ".xml", ".csv", "/")
+_TOPIC_OF_ACTIVITY = {
+    "commit message": Topic.SHIPPING,
+    "pull request": Topic.SHIPPING,
+    "push a branch": Topic.SHIPPING,
+    "add a dependency": Topic.DEPENDENCIES,
+}
+_SUBJECT, _EXCERPT = 160, 200
+"""In characters. A hook waits for the encoder, whose time grows with the text."""
+
+
+@dataclass(frozen=True)
+class Work:
+    query: str
+    """Empty where nothing calls for a search."""
+    topics: frozenset[Topic]
+    names: frozenset[str]
+    actions: frozenset[str]
+
+
+def work_in(situation: Situation) -> Work:
+    files, asked = situation.files, queries_for(situation)
+    commands = simple_commands(situation.command) if situation.command else []
+    activities = [activity.words for activity in activities_of(commands)]
+    topics = {_TOPIC_OF_ACTIVITY[words] for words in activities if words in _TOPIC_OF_ACTIVITY}
+    topics |= {topic for file in files if (topic := _topic_of(file)) and (situation.written or topic == Topic.TESTS)}
+    topics |= {topic for query in situation.task.queries for topic in topics_in(query) if topic != Topic.CODE}
+    names = held_identifiers(" ".join((situation.written, situation.error, *situation.task.queries)))
+    names |= {file.rpartition("/")[2] for file in files if situation.written or asked}
+    query = asked[-1] if asked else situation.error[-2 * _EXCERPT :]
+    if not query and (topics or situation.written):
+        subject = next((prompt for prompt in situation.earlier_prompts if not is_follow_up(prompt)), "")
+        action = situation.written or situation.command
+        parts = subject[:_SUBJECT], *activities, *(file[-_EXCERPT:] for file in files[:2]), action[:_EXCERPT]
+        query = " ".join(" ".join(parts).split())
+    return Work(query, frozenset(topics), frozenset(names), frozenset({*activities, *names_of(commands)}))
+
+
+def _topic_of(file: str) -> Topic | None:
+    if _TEST_FILE.search(file):
+        return Topic.TESTS
+    if _MANIFEST.search(file):
+        return Topic.DEPENDENCIES
+    return Topic.DOCS if file.endswith(DOCUMENTS) else None if file.endswith(_SETTINGS) else Topic.CODE
