@@ -51,14 +51,17 @@ class Item:
     line: str = ""
     """As it has been packed."""
 
-    def heading(self) -> str:
+    def headings(self) -> tuple[str, ...]:
+        """The lines that it stands under: its type, or its file with the outermost heading, and then the others."""
         memory = self.memory
         if not self.file:
             name = _HEADINGS.get(memory.type) or _one_line(memory.type.replace("_", " ").capitalize())[:60]
-            return inert(f"## {name}")
+            return (inert(f"## {name}"),)
         is_implied = all(path.startswith(self.file.rpartition("/")[0] + "/**") for path in memory.paths)
         place = self.file if is_implied else f"{self.file} (for {_cut(', '.join(memory.paths), 200)})"
-        return inert(_one_line(f"## {place}: {_cut(memory.title, _LONGEST_TITLE)}" if memory.title else f"## {place}"))
+        outermost, _, inner = _cut(memory.title or "", _LONGEST_TITLE).partition(" > ")
+        lines = [f"## {place}: {outermost}" if outermost else f"## {place}", *[f"### {inner}"] * bool(inner)]
+        return tuple(inert(_one_line(line)) for line in lines)
 
     def wordings(self, dense: bool) -> list[str]:
         """The memory's own text, best first, then shorter stand-ins for when that does not fit."""
@@ -113,11 +116,15 @@ def pointer(file: str) -> str:
 
 
 def assemble(items: Sequence[Item], omitted: int, dense: bool) -> str:
-    """Grouped by type, or by file and heading, in the order of `items`."""
-    groups: dict[str, list[str]] = {}
-    for item in items:
-        groups.setdefault(item.heading(), []).append(item.line)
-    lines = [line for heading, group in groups.items() for line in ([] if dense else [heading]) + group]
+    """Grouped by type, or by file and heading, in the order of `items`. Excerpts keep their author's order."""
+    groups: dict[str, dict[tuple[str, ...], list[str]]] = {}
+    for item in sorted(items, key=lambda item: item.memory.line or 0 if not item.is_whole else 0):
+        outer, *inner = item.headings()
+        groups.setdefault(outer, {(): []}).setdefault(tuple(inner), []).append(item.line)
+    lines = []
+    for outer in dict.fromkeys(item.headings()[0] for item in items):
+        lines += [outer] * (not dense)
+        lines += [line for under, group in groups[outer].items() for line in [*under * (not dense), *group]]
     lines += dict.fromkeys(pointer(item.file) for item in items if item.file and item.is_excerpt)
     return "\n".join([OPENING, *lines, *([omissions(omitted)] if omitted else []), CLOSING])
 

@@ -40,7 +40,7 @@ class Packer:
         self.dense, self._with_reasons = allowed.density == "digest", allowed.density == "full"
         self.items: list[Item] = []
         self._wordings: dict[int, str] = {}
-        self._shared_lines: set[str] = set()
+        self._shared_lines: set[tuple[str, ...]] = set()
         frame = block.assemble([], eligible if eligible > 1 else 0, self.dense)
         self._room = allowed.budget * 4 - len(frame.encode())
 
@@ -82,9 +82,10 @@ class Packer:
         return waiting
 
     def _take(self, item: Item, keep: int, may_shorten: bool = True) -> bool:
-        shared = {item.heading()} if not self.dense else set()
-        shared |= {block.pointer(item.file)} if item.file and item.is_excerpt else set()
-        extra = 1 + sum(len(line.encode()) + 1 for line in shared - self._shared_lines)
+        headings = () if self.dense else item.headings()
+        shared = {headings[: depth + 1] for depth in range(len(headings))}
+        shared |= {(block.pointer(item.file),)} if item.file and item.is_excerpt else set()
+        extra = 1 + sum(len(lines[-1].encode()) + 1 for lines in shared - self._shared_lines)
         for wording in item.wordings(self.dense)[: None if may_shorten else 1]:
             item.line = item.render(wording, self.dense, with_reason=False)
             if (size := len(item.line.encode()) + extra) <= self._room - keep:

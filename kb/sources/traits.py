@@ -20,11 +20,18 @@ class Topic(StrEnum):
     CODE = "code"
 
 
+TASKS = {
+    Topic.TESTS: "write and run tests",
+    Topic.DOCS: "write documentation",
+    Topic.SHIPPING: "commit, push and open a pull request",
+    Topic.DEPENDENCIES: "add or update a dependency",
+    Topic.CODE: "write code in this project's style",
+}
 _TOPIC_WORDS = {
     Topic.TESTS: r"tests?|testing|pytest|vitest|jest|rspec|e2e",
     Topic.DOCS: r"docs?|documentation|documenting|(?:technical )?writing (?:style|guide\w*|rules?)|technical writing",
     Topic.SHIPPING: r"commit(?:s|ting)?|push(?:ing)?|prs?|(?:pull|merge) requests?|submit(?:ting)?|git|changesets?",
-    Topic.DEPENDENCIES: r"(?:add\w*|manag\w+|updat\w+|upgrad\w+|bump\w*|new|install) (?:\w+ )?dependenc\w+|lock ?files?",
+    Topic.DEPENDENCIES: r"(?:add|manag|updat|upgrad|bump|new|install)\w* (?:\w+ )?dependenc\w+|lock ?files?",
     Topic.CODE: r"coding|code (?:style|quality|standards?|conventions?|simplification)|conventions?|(?:api )?design"
     r"|style ?guide|naming|best practices|guidelines|patterns",
 }

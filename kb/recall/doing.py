@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from kb.recall.follow_ups import is_follow_up, queries_for
+from kb.recall.follow_ups import continues, is_follow_up, queries_for
 from kb.recall.situation import Situation
 from kb.sources.links import DOCUMENTS
-from kb.sources.traits import Topic, topics_in
+from kb.sources.traits import TASKS, Topic, topics_in
 from kb.text.identifiers import held_identifiers
 from kb.text.shell.activities import activities_of
 from kb.text.shell.commands import simple_commands
@@ -26,35 +26,48 @@ _TOPIC_OF_ACTIVITY = {
     "push a branch": Topic.SHIPPING,
     "add a dependency": Topic.DEPENDENCIES,
 }
+_REQUEST = re.compile(
+    r"\b(?:add|write|update|fix|open|create|make|bump|upgrade|document)\b(?: \S+){0,4}|\b(?:commit|push|PR)\b",
+    re.IGNORECASE,
+)
+"""A prompt that only mentions the docs or a test is not asking for work on them."""
 _SUBJECT, _EXCERPT = 160, 200
 """In characters. A hook waits for the encoder, whose time grows with the text."""
 
 
 @dataclass(frozen=True)
-class Work:
+class Doing:
     query: str
     """Empty where nothing calls for a search."""
     topics: frozenset[Topic]
     names: frozenset[str]
     actions: frozenset[str]
+    is_about_task: bool
+    """Whether the query says what the job is, and not only which step of it has come."""
+    is_new_request: bool
 
 
-def work_in(situation: Situation) -> Work:
+def doing_in(situation: Situation) -> Doing:
     files, asked = situation.files, queries_for(situation)
     commands = simple_commands(situation.command) if situation.command else []
     activities = [activity.words for activity in activities_of(commands)]
     topics = {_TOPIC_OF_ACTIVITY[words] for words in activities if words in _TOPIC_OF_ACTIVITY}
     topics |= {topic for file in files if (topic := _topic_of(file)) and (situation.written or topic == Topic.TESTS)}
-    topics |= {topic for query in situation.task.queries for topic in topics_in(query) if topic != Topic.CODE}
+    requests = (request[0] for query in situation.task.queries for request in _REQUEST.finditer(query))
+    topics |= {topic for request in requests for topic in topics_in(request) if topic != Topic.CODE}
     names = held_identifiers(" ".join((situation.written, situation.error, *situation.task.queries)))
     names |= {file.rpartition("/")[2] for file in files if situation.written or asked}
+    is_new_request = bool(situation.error) or not continues(situation)
+    is_about_task = is_new_request or not (commands or Topic.SHIPPING in topics)
     query = asked[-1] if asked else situation.error[-2 * _EXCERPT :]
-    if not query and (topics or situation.written):
+    if not is_about_task:
+        query = " ".join((*situation.task.queries, *activities, *(TASKS[topic] for topic in sorted(topics))))
+    elif not query and (topics or situation.written):
         subject = next((prompt for prompt in situation.earlier_prompts if not is_follow_up(prompt)), "")
-        action = situation.written or situation.command
-        parts = subject[:_SUBJECT], *activities, *(file[-_EXCERPT:] for file in files[:2]), action[:_EXCERPT]
+        parts = subject[:_SUBJECT], *(file[-_EXCERPT:] for file in files[:2]), situation.written[:_EXCERPT]
         query = " ".join(" ".join(parts).split())
-    return Work(query, frozenset(topics), frozenset(names), frozenset({*activities, *names_of(commands)}))
+    actions = frozenset({*activities, *names_of(commands)})
+    return Doing(query, frozenset(topics), frozenset(names), actions, is_about_task, is_new_request)
 
 
 def _topic_of(file: str) -> Topic | None:

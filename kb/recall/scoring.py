@@ -1,0 +1,173 @@
+"""How strongly the work in hand calls for each rule of a guide.
+
+Such a rule is seldom worded like the task: "put imports at the top" bears on every test. So it is scored by the kind
+of work that it is about and by how firmly its guide speaks, as well as by its likeness to what is being done. The
+weights are round numbers from a wide plateau, found on two of the repositories that bench/replay.py is run on.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from kb.recall import gate
+from kb.recall.candidates import Candidate
+from kb.recall.doing import Doing
+from kb.recall.library import Guide, Library
+from kb.recall.situation import Situation
+from kb.recall.whereabouts import ELSEWHERE_REASON, Work, work_relative_to
+from kb.sources.finding import Kind
+from kb.sources.traits import Topic
+from kb.store.entry import Entry
+from kb.store.namespace import SOURCE
+
+if TYPE_CHECKING:
+    from indexer.search import Index
+
+WEIGHTS = {
+    "similarity": 4.0,
+    "search": 2.0,
+    "guide's description": 6.0,
+    "guide's matches": 1.0,
+    "guide's topic": 1.2,
+    "heading's topic": 1.0,
+    "text's topic": 0.7,
+    "command": 2.5,
+    "names": 3.0,
+    "paths": 1.0,
+    "skill": 0.7,
+    "directive": 0.8,
+    "guide's firmness": 3.0,
+    "length": -0.6,
+}
+_REASONS = {
+    "command": "it speaks of this command",
+    "names": "it names something that the work uses",
+    "paths": "it is for the files being worked on",
+    "guide's description": "its guide is meant for such a task",
+    "guide's topic": "its guide is about this kind of work",
+    "heading's topic": "its heading names this kind of work",
+    "guide's matches": "its guide matches the task",
+}
+"""A rule needs one of these signals, or else some likeness to the work."""
+_DEPTH = 30
+_GOOD_HIT, _FITTING_DESCRIPTION, _ASSUMED_SIMILARITY = 0.4, 0.25, 0.25
+_MATCHING_SKILL = 0.5
+_DIRECT_HITS = 2
+_DIRECT_MARGIN, _WIDE_MARGIN = 0.1, 0.25
+"""Over the gate: for a rule that is given whatever its score, and for such a one from a less likely place."""
+_RARE = 3
+
+
+@dataclass(frozen=True)
+class _Among:
+    """A filter for the index, which remembers what equal filters select."""
+
+    files: frozenset[str]
+
+    def __call__(self, entry: Entry) -> bool:
+        return entry.namespace == SOURCE and entry.usable and entry.source_file in self.files
+
+
+class Scoring:
+    def __init__(
+        self,
+        library: Library,
+        guides: Mapping[str, Guide],
+        situation: Situation,
+        doing: Doing,
+        index: "Index[Entry] | None",
+    ) -> None:
+        self._library, self._guides, self._situation, self._doing = library, guides, situation, doing
+        self._index = index if index and index.models and index.models.encoder.reads(doing.query) else None
+        self._skills = {guide for topic in doing.topics for guide in library.skills_for(topic, self._index)}
+        self._gate = gate.threshold(len(library.traits))
+        self._places = {guide: work_relative_to(guide.source.paths, situation) for guide in guides.values()}
+        matches = index.search(doing.query, _DEPTH, _Among(frozenset(guides))) if index else []
+        self._hits = {match.key: max(0, match.score - _GOOD_HIT) for match in matches if match.key in library.traits}
+        self._matching: dict[Guide, float] = defaultdict(float)
+        for entry, lead in self._hits.items():
+            self._matching[self._guide_of(entry)] += lead
+        cards = [guide.card for guide in guides.values() if guide.card and guide.source.kind != Kind.LINKED]
+        cosines = zip(cards, self._index.cosines(doing.query, cards), strict=True) if self._index else ()
+        self._described = {self._guide_of(card): cosine for card, cosine in cosines if cosine >= self._gate}
+        fitting = {guide: self._fit(guide) for guide in guides.values() if guide.is_skill and doing.is_about_task}
+        best = max(fitting.values(), default=0)
+        self._skills |= {guide for guide, fit in fitting.items() if fit >= max(_MATCHING_SKILL, best * 0.75)}
+        self.direct: set[Entry] = set()
+        """Those that are given whatever their score: the task, or the command, is plainly about them."""
+
+    def candidates(self) -> list[Candidate]:
+        """Best first."""
+        pool = self._pool()
+        cosines = self._index.cosines(self._doing.query, pool) if self._index else [None] * len(pool)
+        found = [self._candidate(entry, cosine) for entry, cosine in zip(pool, cosines, strict=True)]
+        return sorted(found, key=lambda c: (c.entry not in self.direct, -round(c.score, 4), c.entry.path))
+
+    def _guide_of(self, entry: Entry) -> Guide:
+        return self._guides[entry.source_file or ""]
+
+    def _fit(self, guide: Guide) -> float:
+        lead = max(0, self._described.get(guide, 0) - _FITTING_DESCRIPTION)
+        return WEIGHTS["guide's description"] * lead + min(1, self._matching[guide])
+
+    def _pool(self) -> list[Entry]:
+        doing, library, pool = self._doing, self._library, list(self._hits)
+        for listed, keys in ((library.by_name, doing.names), (library.by_action, doing.actions)):
+            pool += [entry for key in keys for entry in listed.get(key, ())]
+        for guide in self._guides.values():
+            if guide in self._skills or (guide in self._described and not guide.is_skill) or self._is_for_here(guide):
+                pool += guide.rules
+        by_topic = (entry for topic in doing.topics for entry in library.by_topic.get(topic, ()))
+        pool += [entry for entry in by_topic if not library.guides[entry.source_file or ""].is_skill]
+        return [entry for entry in dict.fromkeys(pool) if entry.source_file in self._guides]
+
+    def _is_for_here(self, guide: Guide) -> bool:
+        source, situation = guide.source, self._situation
+        is_here = situation.files and self._places[guide] == Work.WITHIN if source.paths else situation.written
+        return source.is_standing and bool(is_here)
+
+    def _candidate(self, entry: Entry, cosine: float | None) -> Candidate:
+        guide, traits, place = self._guide_of(entry), self._library.traits[entry], self._places[self._guide_of(entry)]
+        signals = self._signals(entry, cosine)
+        parts = {signal: WEIGHTS[signal] * value for signal, value in signals.items() if value}
+        candidate = Candidate(entry, "it matches the task", parts, is_quoted=True)
+        is_idle_skill = guide.is_skill and guide not in self._skills
+        margin = _WIDE_MARGIN if guide.is_manual or place == Work.UNKNOWN else _DIRECT_MARGIN
+        is_close = self._hits.get(entry, 0) > 0 if cosine is None else cosine >= self._gate + margin
+        reason = next((reason for signal, reason in _REASONS.items() if signal in parts), None)
+        is_named = signals["command"] >= _RARE**-0.5 and traits.is_directive and not guide.is_manual
+        if place == Work.ELSEWHERE or (place == Work.UNKNOWN and not is_close):
+            candidate.eligible, candidate.why = False, ELSEWHERE_REASON
+        elif is_close and self._doing.is_new_request and len(self.direct) < _DIRECT_HITS:
+            self.direct.add(entry)
+        elif is_idle_skill and signals["names"] < 1 and not is_named:
+            candidate.eligible, candidate.why = False, "its guide is meant for another task"
+        elif reason or (cosine is not None and cosine >= self._gate):
+            candidate.why = reason or candidate.why
+            self.direct.update([entry] * (is_named and not is_idle_skill))
+        else:
+            candidate.eligible, candidate.why = False, "neither it nor its guide is about this work"
+        return candidate
+
+    def _signals(self, entry: Entry, cosine: float | None) -> dict[str, float]:
+        doing, library, guide = self._doing, self._library, self._guide_of(entry)
+        traits, particular = library.traits[entry], doing.topics - {Topic.CODE}
+        sharing = min((len(library.by_action[name]) for name in doing.actions.intersection(traits.actions)), default=0)
+        return {
+            "similarity": _ASSUMED_SIMILARITY if cosine is None else cosine,
+            "search": self._hits.get(entry, 0),
+            "guide's description": max(0, self._described.get(guide, 0) - _FITTING_DESCRIPTION),
+            "guide's matches": min(1, self._matching[guide]) * (guide in self._skills),
+            "guide's topic": bool(doing.topics & guide.topics),
+            "heading's topic": not (particular if guide.topics else doing.topics).isdisjoint(traits.topics),
+            "text's topic": not particular.isdisjoint(traits.spoken_of),
+            "command": sharing and sharing**-0.5,
+            "names": min(1, sum(1 / len(library.by_name[name]) for name in doing.names.intersection(traits.names))),
+            "paths": self._is_for_here(guide),
+            "skill": guide in self._skills,
+            "directive": traits.is_directive,
+            "guide's firmness": guide.firmness,
+            "length": math.log(traits.tokens),
+        }
