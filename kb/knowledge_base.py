@@ -500,6 +500,11 @@ class KnowledgeBase:
         return checks.guard.guarding.guard_edits(self.workspace, edits)
 
     @operation
+    def guard_command(self, command: str) -> builtins.list[Finding]:
+        """The rules whose `forbid_command` a shell command line breaks."""
+        return checks.guard.guarding.guard_command(self.workspace, command)
+
+    @operation
     def rules(self) -> builtins.list[Rule]:
         """The memories in force that forbid a pattern. Nothing personal, such as a mute, lifts one of the team's.
 

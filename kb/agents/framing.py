@@ -84,6 +84,9 @@ def broken_rules(findings: list[Json], limit: int, heading: str, with_lines: boo
 
     def item(same: list[Json]) -> str:
         first = same[0]
+        if first["code"] == "forbidden-command":
+            pattern = cut(first["rule"]["forbid_command"], _FIELD)
+            return f"{first['level']}: {first['message']}\nForbidden command: {pattern}"
         lines = ":" + ",".join(str(finding["line"]) for finding in same[:20]) if with_lines else ""
         pattern = cut(first["rule"]["forbid"], _FIELD)
         return (

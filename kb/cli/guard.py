@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 import msgspec
 
 from kb.checks.guard.codebase import MAX_CODE_BYTES, as_text
-from kb.checks.guard.forbidden import Finding, Rule
+from kb.checks.guard.forbidden import Finding, Rule, check_command, faults
 from kb.checks.guard.jurisdiction import Jurisdiction
 from kb.checks.guard.patches import is_patch
 from kb.cli import checks, options
@@ -22,6 +22,7 @@ def define_guard(parser: ArgumentParser) -> None:
     parser.add_argument("--staged", action="store_true", help="the lines that the next commit adds")
     parser.add_argument("--range", help="the lines that a range adds, such as origin/main...HEAD")
     parser.add_argument("--path", metavar="FILE", help="check standard input as if it were this file")
+    parser.add_argument("--command", metavar="LINE", help="check a shell command against `forbid_command`")
     checks.add_format(parser)
 
 
@@ -35,11 +36,12 @@ def run_guard(args: Namespace) -> int:
       kb guard --staged
       kb guard --range origin/main...HEAD --format github
       kb guard --path src/new.py < draft.py
+      kb guard --command "git push --force"
     """
     reads_input = "-" in args.files or args.path is not None
     files = [file for file in args.files if file != "-"]
-    if sum([reads_input, bool(files), args.staged, args.range is not None]) > 1:
-        args.usage_error("choose one of files, standard input, --staged and --range")
+    if sum([reads_input, bool(files), args.staged, args.range is not None, args.command is not None]) > 1:
+        args.usage_error("choose one of files, standard input, --staged, --range and --command")
     args.dir = folder_to_read(args.dir)
     client, here = checks.connect(args), os.path.realpath(os.getcwd())
 
@@ -55,7 +57,10 @@ def run_guard(args: Namespace) -> int:
     if len(files) == 1 and _is_range(files[0]):
         args.range = files[0]
     with showing_notices():
-        if args.staged or args.range is not None:
+        if args.command is not None:
+            in_force = rules_in(client.folder)
+            findings = [*check_command(in_force, args.command), *faults(in_force)]
+        elif args.staged or args.range is not None:
             findings = rules.repository(here, lambda code: code.changes(args.range))
         elif reads_input:
             findings = _check_input(rules, args.path, here)

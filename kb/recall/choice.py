@@ -76,7 +76,7 @@ class Choice:
         matching = for_task(workspace, situation, saved, near_misses) if may_search and situation.task.queries else []
         # What an earlier answer had no room for is still due.
         files = (*situation.files, *(situation.earlier_files if self.owed else ()))
-        matching = _joined(matching, for_action(workspace, replace(situation, files=files), saved))
+        matching = _joined(matching, for_action(workspace, replace(situation, files=files), saved, self.is_new))
         everywhere = self._everywhere() if self.owed == _EVERYWHERE else []
         here = self._new(self.standing.at(files)) if files else []
         self.considered += matching

@@ -20,7 +20,7 @@ from kb.store.format.writer import encode_like, rewrite, stored_fields
 from kb.store.namespace import GLOBAL, REPO
 from kb.store.preserving import was_committed
 from kb.text.encoding import decode
-from kb.text.patterns import pattern_fault
+from kb.text.patterns import pattern_faults
 from kb.workspace import Workspace
 from kb.write.transactions import Written, editing, reread
 
@@ -216,9 +216,9 @@ def checked_changes(workspace: Workspace, memory: Memory, changes: Mapping[str, 
         from kb.model.typed import check_data
 
         check_data(result.type, result.structured_data)
-    is_new_pattern = is_new or "forbid" in changes
-    if result.forbid and is_new_pattern and (fault := pattern_fault(result.forbid.rstrip("\n"))):
-        raise InvalidInputError(fault)
+    for key, fault in pattern_faults(result).items():
+        if is_new or key in changes:
+            raise InvalidInputError(fault)
     for relation in changes.keys() & set(RELATIONS):
         present = () if is_new else getattr(memory, relation)
         checked[relation] = [

@@ -348,3 +348,18 @@ def test_an_open_page_keeps_the_daemon_and_says_when_it_has_gone(visit, project,
     project.kb("daemon", "stop")
     expect(page.locator("#banner")).to_contain_text("daemon has stopped")
     expect(page.get_by_label("Content")).to_have_value("Half a thought")
+
+
+def test_the_form_takes_tasks_and_commands(visit, base):
+    page = visit("edit?id=queue")
+    page.get_by_text("Tasks and commands").click()
+    page.get_by_label("Applies when").fill("adding a job, or two\nsizing workers")
+    page.get_by_label("Commands it applies to").fill("make worker*")
+    page.get_by_label("Forbidden command").fill("^queue purge(")
+    button(page, "Save").click()
+    expect(page.get_by_role("alert").first).to_contain_text("not a valid RE2 pattern")
+    page.get_by_label("Forbidden command").fill("^queue purge")
+    button(page, "Save").click()
+    expect(page.locator(".body code")).to_have_text(["make worker*", "^queue purge"])
+    expect(page.locator(".body")).to_contain_text("sizing workers")
+    assert base.get("queue").applies_when == ["adding a job, or two", "sizing workers"]

@@ -98,7 +98,12 @@ class _Hook:
         for touch in touched:
             touch.path = placed(touch.path, self._client.folder, event.places[-1], self._named)
         with self._hurried.deciding:
-            if self._refuses([vars(touch) for touch in touched if touch.after]):
+            edits = [vars(touch) for touch in touched if touch.after]
+            if edits and self._refuses("edit", self._hurried.ask("guard_edits", edits=edits)):
+                return
+            is_unchecked = command and (event.may_refuse or not event.host.takes_context_before_tool)
+            broken = self._hurried.ask("guard_command", command=command) if is_unchecked else []
+            if self._refuses("command", broken):
                 return
         paths = [touch.path for touch in touched]
         if not (paths or command or error) or not event.takes_context:
@@ -106,6 +111,9 @@ class _Hook:
         if turn := self._take_turn([paths, command, bool(error), event.text("tool_use_id")]):
             written = "\n".join(line for touch in touched for line in touch.added_lines())
             try:
+                if broken and event.conversation:  # The warning has quoted them.
+                    ids = [finding["rule"]["id"] for finding in broken]
+                    self._hurried.ask("delivered", ids=ids, conversation=event.conversation)
                 self._recall_action(
                     error, paths=paths, command=command[:_LONGEST_TEXT], written=written[:_LONGEST_TEXT]
                 )
@@ -165,18 +173,20 @@ class _Hook:
             self._recipient = conversation
         return True
 
-    def _refuses(self, edits: "list[dict[str, str]]") -> bool:
+    def _refuses(self, action: str, findings: "list[dict[str, Any]]") -> bool:
         """Findings that refuse nothing become context."""
-        if not (edits and (findings := self._hurried.ask("guard_edits", edits=edits))):
+        if not findings:
             return False
         from kb.agents.framing import broken_rules
 
         errors = [finding for finding in findings if finding["level"] == "error"]
         if errors and self._event.may_refuse:
-            reason = broken_rules(errors, _MAX_FINDINGS_BYTES, "kb refused this edit: it breaks a rule of the team.")
+            reason = broken_rules(
+                errors, _MAX_FINDINGS_BYTES, f"kb refused this {action}: it breaks a rule of the team."
+            )
             self._write(self._event.dialect.refusal(reason))
             return True
-        self._parts.append(broken_rules(findings, _MAX_FINDINGS_BYTES, "This edit goes against a team rule."))
+        self._parts.append(broken_rules(findings, _MAX_FINDINGS_BYTES, f"This {action} goes against a team rule."))
         return False
 
     def _print(self, turn: Turn, for_user: str = "") -> None:

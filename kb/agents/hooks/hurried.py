@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 DEADLINE = 0.8
 """In seconds. The rest of the second is for starting Python, and a daemon."""
 _VERDICT_GRACE = 3.2
-"""For checking an edit, which passes if the hook gives up. The agents allow five seconds in all."""
+"""For checking an edit or a command, which passes if the hook gives up. The agents allow five seconds in all."""
 _HEAD_START = 0.15
 
 
@@ -31,7 +31,7 @@ class Hurried:
         self._revived = False
         self._leaving = _thread.allocate_lock()
         self.deciding = _thread.allocate_lock()
-        """Held while an edit is checked, which puts the deadline off."""
+        """Held while one is checked, which puts the deadline off."""
         _thread.start_new_thread(self._leave_at_deadline, ())
 
     def ask(self, operation: str, **arguments: "Any") -> "Any":

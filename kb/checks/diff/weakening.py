@@ -11,13 +11,13 @@ from kb.dedup.compare import Relation, compare
 from kb.model.memory import Memory
 from kb.model.status import RETIRED
 from kb.model.types import RULE_TYPES
-from kb.text.patterns import pattern_fault
+from kb.text.patterns import pattern_fault, patterns_of
 
 _REACHES_ONWARD = re.compile(r"\\Q|\(\?[-imsU]+\)")
 
 
 def is_rule(memory: Memory) -> bool:
-    return memory.status not in RETIRED and (memory.type in RULE_TYPES or bool(memory.forbid))
+    return memory.status not in RETIRED and (memory.type in RULE_TYPES or bool(patterns_of(memory)))
 
 
 def weakenings(old: Memory, new: Memory) -> Iterator[str]:
@@ -31,6 +31,12 @@ def weakenings(old: Memory, new: Memory) -> Iterator[str]:
         yield "it no longer forbids a pattern"
     elif old.forbid and new.forbid and not _extends(old.forbid, new.forbid):
         yield "its forbidden pattern has changed, and may catch less"
+    if old.forbid_command and not new.forbid_command:
+        yield "it no longer forbids a command"
+    elif old.forbid_command and new.forbid_command and not _extends(old.forbid_command, new.forbid_command):
+        yield "its forbidden command has changed, and may catch less"
+    if set(old.commands) - set(new.commands):
+        yield "its commands have changed, so it may be given at fewer"
     if _narrows(old.paths, new.paths):
         yield "its paths have changed, and may cover fewer files"
     if old.pinned and not new.pinned:

@@ -19,15 +19,16 @@ from kb.store.format.yaml_header import MAX_HEADER_BYTES, split_file
 from kb.store.git.repository import GitError, Repository, literal
 from kb.text.encoding import unix_lines
 from kb.text.fences import without_code
-from kb.text.patterns import pattern_fault
+from kb.text.patterns import FORBIDDING_KEYS, pattern_faults, patterns_of
 
-_BINDING_KEYS = ("forbid", "severity", "paths")
+_BINDING_KEYS = (*FORBIDDING_KEYS, "severity", "paths")
+_FORBID = "forbid(?:[_ -]?command)?"
 _MOST_VERSIONS = 50
 _MOST_PATHSPECS = 500
 _ABOUT_A_KEY = re.compile(r"(.{1,210}?)(?::| is not valid YAML| is not read| is given twice)")
 _KEY_LINE = r"""(?im)^[ \t>*-]{0,20}+["']?%s["']?[ \t]*+[:=][ \t]*+(?!(?:~|null|''|""|\[\])?[ \t]*+$)"""
-_BARE_FORBID = re.compile(r"(?im)^forbid +[^\s:]")
-_RUN_IN_FORBID = re.compile(r"(?i)\bforbid: ")
+_BARE_FORBID = re.compile(r"(?im)^forbid(?:_command)? +[^\s:]")
+_RUN_IN_FORBID = re.compile(r"(?i)\bforbid(?:\\?_command)?: ")
 _OTHER_KEY = re.compile(r"(?i)\b(?:id|type|severity|paths): ")
 _OPENS_LIKE_A_HEADER = re.compile(r"[\s#*_-]*+[a-z_]++: ")
 _MARKER = re.compile(r"([<|=>])\1{6,}+(?: |$)")
@@ -47,7 +48,7 @@ _LOG_OF_RULES = (
 @lru_cache(4096)
 def damage(entry: Entry, root: Path) -> Problem | None:
     """What may keep the file from forbidding all that it is meant to. None for a sound rule, and for other memories."""
-    return _damage(entry, "" if entry.forbid else _text(root / entry.path))
+    return _damage(entry, "" if patterns_of(entry) else _text(root / entry.path))
 
 
 def recovered(entry: Entry, root: Path, repository: Repository | None) -> tuple[Entry | None, list[Entry]]:
@@ -79,7 +80,7 @@ def is_meant_as_rule(entry: Entry, root: Path) -> bool:
     if _misspelt_key(entry) and entry.severity:
         return True
     if split_file(text)[0] is not None:
-        return _names("forbid", entry.salvage) or "forbid" in key_lines(text)
+        return _names(_FORBID, entry.salvage) or not key_lines(text).keys().isdisjoint(FORBIDDING_KEYS)
     return bool(_OPENS_LIKE_A_HEADER.match(text) and _OTHER_KEY.search(text)) and _has_stray_forbid(text)
 
 
@@ -93,15 +94,17 @@ def _damage(entry: Entry, text: str) -> Problem | None:
         return problem("the file is empty; restore the rule, or forget it")
     if key := _misspelt_key(entry):
         return problem(f"kb does not read {key:.40}; check its spelling")
-    if not (entry.forbid or lacks_header(entry) or _BARE_FORBID.search(entry.salvage) or _has_stray_forbid(text)):
+    patterns = patterns_of(entry)
+    if not (patterns or lacks_header(entry) or _BARE_FORBID.search(entry.salvage) or _has_stray_forbid(text)):
         return None
     if found := next((problem for problem in entry.problems if _weakens(problem, entry)), None):
         return found
-    if not entry.forbid:
-        if _names("forbid", split_file(text)[0] or ""):
-            return problem("forbid is not read; start its line with it, and put the pattern in single quotes")
+    for key in FORBIDDING_KEYS:
+        if key not in patterns and _names(key, split_file(text)[0] or entry.salvage):
+            return problem(f"{key} is not read; start its line with it, and put the pattern in single quotes")
+    if not patterns:
         return problem("its header is not read; put each key on a line of its own, between two lines of ---")
-    if fault := pattern_fault(entry.forbid.rstrip("\n")):
+    for fault in pattern_faults(entry).values():
         return problem(fault)
     if not entry.severity:
         keys = [key.lower() for key in entry.fields().get("extra", ())]
@@ -112,7 +115,7 @@ def _damage(entry: Entry, text: str) -> Problem | None:
 
 def _misspelt_key(entry: Entry) -> str | None:
     """Beside a pattern that is read, such a key is the user's own."""
-    keys = () if entry.forbid or entry.forbid_command else entry.fields().get("extra", ())
+    keys = () if patterns_of(entry) else entry.fields().get("extra", ())
     return next(filter(is_misspelt_forbid, keys), None)
 
 
@@ -122,7 +125,7 @@ def _weakens(problem: Problem, entry: Entry) -> bool:
         return problem.code == "encoding"
     if not (about := _ABOUT_A_KEY.match(problem.message)) or "`" in about[1]:
         return problem.code == "bad-header"
-    key = about[1].lower()
+    key = about[1].lower().replace("-", "_")
     if key == "paths" and problem.code == "bad-header" and entry.paths and entry.paths[0].startswith(("*", "!")):
         return False  # Bare globs are no YAML, but are read as they are meant.
     return key in _BINDING_KEYS
@@ -137,7 +140,7 @@ def _has_stray_forbid(text: str) -> bool:
     header, body = split_file(text)
     prose = f"{header or ''}\n{without_code(body)}"
     lines = (line for line in prose.split("\n") if not line.startswith("# "))
-    return _names("forbid", prose) or any(_RUN_IN_FORBID.search(line) and _OTHER_KEY.search(line) for line in lines)
+    return _names(_FORBID, prose) or any(_RUN_IN_FORBID.search(line) and _OTHER_KEY.search(line) for line in lines)
 
 
 @lru_cache(256)
@@ -155,7 +158,7 @@ def _recovered(
                 break
     sides = dict.fromkeys(_side(_text(root / entry.path), marker) for marker in "<=")
     readings = (read((side if split_file(side)[0] else _closed(side)).encode()) for side in sides)
-    return committed, [reading for reading in readings if reading.forbid]
+    return committed, [reading for reading in readings if patterns_of(reading)]
 
 
 def _committed(repository: Repository, head: str, path: str) -> Iterator[bytes]:

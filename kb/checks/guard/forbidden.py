@@ -14,6 +14,7 @@ from kb.model.problem import Level
 from kb.notices import notify
 from kb.text.globs import applies_to
 from kb.text.patterns import forbidding
+from kb.text.shell.matching import CommandLine
 from kb.text.shortening import shorten
 
 WITHHELD = "(withheld: the memory appears to hold a secret; see `kb lint`)"
@@ -35,6 +36,7 @@ class Rule(Struct, frozen=True):
     fault_line: int = 1
     withheld: bool = False
     """The memory holds a secret, so findings quote no part of it, not even the pattern."""
+    forbid_command: str = ""
 
 
 class Finding(Struct, frozen=True):
@@ -42,7 +44,7 @@ class Finding(Struct, frozen=True):
     line: int
     level: Level
     code: str
-    """`forbidden`; or, for a rule that cannot be read, `bad-pattern` or `unreadable-rule`."""
+    """`forbidden` or `forbidden-command`; or, for a rule that cannot be read, `bad-pattern` or `unreadable-rule`."""
     message: str
     rule: Rule
 
@@ -90,12 +92,21 @@ def check_edit(rules: Sequence[Rule], before: list[Excerpt], after: list[Excerpt
     return [finding for key, finding in broken if key in added]
 
 
+def check_command(rules: Sequence[Rule], line: str) -> list[Finding]:
+    """A rule's paths do not limit it: a command can reach any file from anywhere."""
+    if not (rules := [rule for rule in rules if rule.forbid_command]):
+        return []
+    commands = CommandLine(line)
+    broken = (rule for rule in rules if commands.breaks(rule.forbid_command))
+    return in_order(Finding("-", 1, r.severity, "forbidden-command", _quote(r), _shown(r)) for r in broken)
+
+
 def faults(rules: Sequence[Rule]) -> list[Finding]:
     """An error for each file that cannot be read, whatever code is checked: its paths may be what was lost."""
     found = []
     for rule in rules:
         if rule.fault:
-            code = "bad-pattern" if re.search(r"(?i)\bforbid\b", rule.fault) else "unreadable-rule"
+            code = "bad-pattern" if re.search(r"(?i)\bforbid(?:_command)?\b", rule.fault) else "unreadable-rule"
             cause = WITHHELD if rule.withheld else rule.fault
             message = f"rule {rule.id} cannot be read: {cause}" if rule.id != SETTINGS_NAME else cause
             found.append(Finding(rule.file, rule.fault_line, "error", code, message, _shown(rule)))
@@ -111,7 +122,9 @@ def in_order(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _shown(rule: Rule) -> Rule:
-    return structs.replace(rule, forbid=WITHHELD, fault=None) if rule.withheld else rule
+    if not rule.withheld:
+        return rule
+    return structs.replace(rule, forbid=WITHHELD, forbid_command=rule.forbid_command and WITHHELD, fault=None)
 
 
 class _Texts:

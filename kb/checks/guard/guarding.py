@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from kb.checks.guard.forbidden import Finding, Rule
+from kb.checks.guard.forbidden import Finding, Rule, check_command
 from kb.checks.guard.jurisdiction import Edit, Jurisdiction
 from kb.checks.guard.rulebook import Rulebook
 from kb.checks.guard.skimming import skim
@@ -47,6 +47,10 @@ def guard_edits(workspace: Workspace, edits: list[dict[str, Any]]) -> list[Findi
         raise InvalidInputError(f"edits: {error}") from None
     in_force = _jurisdiction(workspace)
     return [finding for edit in checked for finding in in_force.edit(edit)]
+
+
+def guard_command(workspace: Workspace, command: str) -> list[Finding]:
+    return check_command(rules(workspace), command)
 
 
 def rules(workspace: Workspace) -> list[Rule]:

@@ -13,6 +13,7 @@ from kb.model.header_values import is_misspelt_forbid
 from kb.store.catalog import Catalog
 from kb.store.entry import Entry, read_entry
 from kb.store.format.reader import MAX_FILE_BYTES
+from kb.text.patterns import patterns_of
 
 _FIRST_READ = 16_384
 _OPEN_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
@@ -53,7 +54,7 @@ def skim(root: Path, namespace: str) -> Catalog:
     if names and superseding:
         named = re.compile(b"|".join(re.escape(name.encode().lower()) for name in names))
         # A damaged rule has lost its id, so any of them may mean it.
-        is_sure = all(entry.forbid and not entry.problems for entry in catalog.entries())
+        is_sure = all(patterns_of(entry) and not entry.problems for entry in catalog.entries())
         paths = [path for path, data in superseding.items() if not is_sure or named.search(data)]
         catalog.apply({path: read_entry(root, namespace, path, None) for path in paths})
     return catalog

@@ -19,7 +19,7 @@ from kb.store.format.reader import key_lines
 from kb.store.format.yaml_header import split_file, typed_after_colon
 from kb.text.fences import without_code
 from kb.text.invisible import describe, hidden_runs
-from kb.text.patterns import pattern_fault
+from kb.text.patterns import pattern_faults
 from kb.text.secrets import find_secrets
 
 _MOST_OF_A_KIND = 20
@@ -131,8 +131,8 @@ class MemoryFile:
                 yield self.problem("structured_data", "error", "bad-date", f"{key}: {error}")
 
     def _pattern(self) -> Iterator[Problem]:
-        if self.entry.forbid and (fault := pattern_fault(self.entry.forbid.rstrip("\n"))):
-            yield self.problem("forbid", "error", "bad-pattern", fault)
+        for key, fault in pattern_faults(self.entry).items():
+            yield self.problem(key, "error", "bad-pattern", fault)
 
     def _links(self, resolves: Callable[[str, str], bool]) -> Iterator[Problem]:
         for relation in RELATIONS:

@@ -97,8 +97,9 @@ def _starts(words: Sequence[str]) -> list[int]:
 def _scripts(words: Words, piece: Piece, before: Piece) -> Iterator[str]:
     """The command lines that this command is given to run."""
     program, arguments = words[0], words[1:]
-    if program == "eval" or (_SPACE.search(program) and len(piece.words) > len(words)):  # Or `watch 'a | b'`.
-        yield " ".join(arguments if program == "eval" else words)
+    is_evaluated = "eval" in piece.words[: -len(words)] and any(isinstance(word, Quoted) for word in words)
+    if is_evaluated or (_SPACE.search(program) and len(piece.words) > len(words)):  # As in `watch 'a | b'`.
+        yield " ".join(words)
     elif program == "find":
         actions = re.split(r"\0-(?:exec|ok)(?:dir)?\0", "\0".join(arguments))[1:]
         yield from (" ".join(map(_requoted, re.split(r"\0[;+](?:\0|$)", a)[0].split("\0"))) for a in actions)
@@ -123,7 +124,7 @@ def _bare(words: Sequence[str]) -> Words:
         return ()
     name = words[0] if _SPACE.search(words[0]) and not words[0].startswith(("/", "~", ".")) else _name(words[0])
     start = _past_options(words, 1, LEADING_OPTIONS[name]) if name in LEADING_OPTIONS else 1
-    return (name, *(words[start:] or words[1:]))
+    return (Quoted(name) if isinstance(words[0], Quoted) else name, *(words[start:] or words[1:]))
 
 
 def _name(program: str) -> str:

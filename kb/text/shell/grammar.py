@@ -64,18 +64,21 @@ class _Reader:
         """To the end of the text or, in a substitution, to its closing bracket."""
         found = [Piece()]
         documents: list[tuple[Piece, str]] = []
-        open_brackets = 0
+        open_brackets = open_cases = 0
         while self._at < len(self._text):
             if self._take(_ARITHMETIC):
                 continue
             if not (token := self._take(_TOKEN)):
                 found[-1].words.append(self._word())
+                open_cases += (found[-1].words == ["case"]) - (found[-1].words == ["esac"])
             elif operator := token["redirection"]:
                 self._redirect(found[-1], operator, documents)
             elif joint := token["joint"]:
                 open_brackets += (joint == "(") - (joint == ")")
                 if is_nested and open_brackets < 0:
-                    return found
+                    if not open_cases:
+                        return found
+                    open_brackets = 0  # It closed a pattern of the `case`.
                 if joint == "\n":
                     for piece, delimiter in documents:
                         piece.inputs.append(self._document(delimiter))

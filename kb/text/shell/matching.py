@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 
 from kb.text.patterns import compile_pattern
 from kb.text.shell.commands import run_by, simple_commands, spelled
+from kb.text.shell.programs import RUNNERS
 
 _NAMES_AN_OPERATOR = re.compile(r"\\\||\[\|&?\]|&&|;")
 _JOINTS = {"": "\n", "\n": "\n", "(": "\n", ";": "; "}
@@ -16,7 +17,9 @@ class CommandLine:
     def __init__(self, line: str) -> None:
         self.commands = commands = simple_commands(line.encode(errors="replace").decode())
         self._spellings = {text for command in commands for text in command.spellings if text}
-        self._with_inner = self._spellings | {spelled(words) for c in commands for words in run_by(c.words)}
+        inner = {spelled(words) for command in commands for words in run_by(command.words)}
+        scripts = {spelled(c.words[1:]) for c in commands if c.words[:1] in RUNNERS}  # With their folders.
+        self._with_inner = self._spellings | inner | scripts
         self._wholes = {
             "".join(_JOINTS.get(c.joint, f" {c.joint} ") + c.spellings[end] for c in commands).strip()
             for end in (0, -1)

@@ -24,6 +24,7 @@ WRAPPERS = _options(
     watch="-n --interval",
     stdbuf="-i -o -e",
     exec="-a",
+    eval="",
     nohup="",
     setsid="",
     command="",

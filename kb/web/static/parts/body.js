@@ -10,7 +10,7 @@ import { markdown } from "./markdown.js";
 /** The keys that have a place of their own here, in the badges or among the links. Any other is listed. */
 const LAID_OUT = [
   ...["type", "title", "tags", "summary", "context", "status", "severity", "pinned", "paths", "forbid"],
-  ...["supersedes", "contradicts", "related", "structured_data"],
+  ...["supersedes", "contradicts", "related", "structured_data", "commands", "applies_when", "forbid_command"],
 ];
 
 /** With `exact` the text is not rendered, since Markdown can hide words that an agent would still be told. */
@@ -19,7 +19,10 @@ export async function memoryBody(memory, { exact = false } = {}) {
   const listed = (await headerKeys()).shown.filter((name) => memory[name] && !LAID_OUT.includes(name));
   const rules = {
     "Applies to": memory.paths?.map((path) => [h("code", path), " "]),
+    "Applies when": memory.applies_when && revealed(memory.applies_when.join("; ")),
+    Commands: memory.commands?.map((command) => [h("code", revealed(command)), " "]),
     Forbids: memory.forbid && h("code", memory.forbid),
+    "Forbids the command": memory.forbid_command && h("code", revealed(memory.forbid_command)),
     Supersedes: exact && memory.supersedes?.join(", "),
     ...Object.fromEntries(listed.map((name) => [label(name), datum(memory[name])])),
   };

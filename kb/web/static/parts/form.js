@@ -4,7 +4,7 @@ import { fill, h } from "../dom.js";
 import { field, select, typeSelect } from "./fields.js";
 
 const SEVERITIES = { "": "None", warning: "Warning: break it only with cause", error: "Error: never break it" };
-const LISTS = { tags: /[,\n]/, paths: /\n/ };
+const LISTS = { tags: /[,\n]/, paths: /\n/, commands: /\n/, applies_when: /\n/ };
 
 /** What each control shows for a memory. */
 export const typedValues = (memory) => ({
@@ -16,6 +16,9 @@ export const typedValues = (memory) => ({
   severity: memory.severity ?? "",
   tags: (memory.tags ?? []).join(", "),
   paths: (memory.paths ?? []).join("\n"),
+  commands: (memory.commands ?? []).join("\n"),
+  applies_when: (memory.applies_when ?? []).join("\n"),
+  forbid_command: memory.forbid_command ?? "",
 });
 
 export function memoryForm(types, values) {
@@ -29,6 +32,9 @@ export function memoryForm(types, values) {
     severity: select(SEVERITIES, values.severity),
     tags: h("input", { value: values.tags, placeholder: "billing, retries" }),
     paths: text("paths", { rows: 2, placeholder: "src/billing/**" }),
+    commands: text("commands", { rows: 2, placeholder: "git tag*", spellcheck: "false" }),
+    applies_when: text("applies_when", { rows: 2, placeholder: "adding an endpoint" }),
+    forbid_command: text("forbid_command", { rows: 1, placeholder: "^git push .*--force", spellcheck: "false" }),
   };
   const description = h("span");
   const describe = () => fill(description, types.find((type) => type.name === controls.type.value)?.description);
@@ -60,6 +66,14 @@ export function memoryForm(types, values) {
       h("summary", "Summary and files"),
       field("Summary", controls.summary, "One line that stands for a long memory."),
       field("Files it applies to", controls.paths, "One pattern a line."),
+    ),
+    h(
+      "details",
+      { open: Boolean(values.applies_when || values.commands || values.forbid_command) },
+      h("summary", "Tasks and commands"),
+      field("Applies when", controls.applies_when, "One kind of work a line, in the words of someone who asks for it."),
+      field("Commands it applies to", controls.commands, "One shell pattern a line."),
+      field("Forbidden command", controls.forbid_command, "An RE2 pattern. With severity Error, an agent is refused."),
     ),
   ];
   return { elements, controls, typed, changesFrom, set };
