@@ -1,6 +1,7 @@
 """A catalog that is kept in step with a folder on disk."""
 
 import os
+import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -13,10 +14,14 @@ from kb.model.problem import Problem
 from kb.store.cached_values import Packer
 from kb.store.catalog import Catalog
 from kb.store.entry import Entry, read_entry
+from kb.store.format.reader import blob_hash
 
 _BUCKET = "files"
 _BATCH = 500
 _ENTRIES = Packer(Entry)
+_EMPTY = blob_hash(b"")
+_LONGEST_SAVE = 0.3
+"""In seconds."""
 
 
 class FolderCatalog(Catalog):
@@ -60,7 +65,9 @@ class FolderCatalog(Catalog):
             for start in range(0, len(plan.stale), _BATCH):
                 self._read(plan.stale[start : start + _BATCH])
             if plan.gone:
-                self._store(dict.fromkeys(plan.gone))
+                being_saved = [path for path in plan.gone if _is_fresh(f"{self.root}/{path}~")]
+                self._store(dict.fromkeys(set(plan.gone).difference(being_saved)))
+                self._read(being_saved)
         except BaseException:
             self.announce(EVERYTHING)
             raise
@@ -90,7 +97,16 @@ class FolderCatalog(Catalog):
     def _read(self, paths: Iterable[str]) -> None:
         cached = self._cached or {}
         known = {path: self.by_path.get(path) or cached.get(path) for path in paths}
-        self._store({path: read_entry(self.root, self.namespace, path, entry) for path, entry in known.items()})
+        self._store({path: self._read_whole(path, entry) for path, entry in known.items()})
+
+    def _read_whole(self, path: str, known: Entry | None) -> Entry | None:
+        """An editor empties a file, or moves it to a backup, before it writes. That is not yet the memory's end."""
+        while True:
+            entry = read_entry(self.root, self.namespace, path, known)
+            is_emptied = entry is None or entry.version == _EMPTY != (known and known.version)
+            if not (known and is_emptied and _is_fresh(f"{self.root}/{path}{'' if entry else '~'}")):
+                return entry
+            time.sleep(0.002)
 
     def _store(self, changes: Mapping[str, Entry | None]) -> None:
         self.apply(changes)
@@ -101,3 +117,10 @@ class FolderCatalog(Catalog):
                 self.sync.stamps.pop(path, None)
         self._cache.put(_BUCKET, {os.fsencode(path): _ENTRIES.pack(new) for path, new in changes.items() if new})
         self._cache.drop(_BUCKET, [os.fsencode(path) for path, new in changes.items() if not new])
+
+
+def _is_fresh(location: str) -> bool:
+    try:
+        return abs(time.time() - os.lstat(location).st_ctime) < _LONGEST_SAVE
+    except OSError:
+        return False
