@@ -99,10 +99,14 @@ class KnowledgeBase:
         fast: bool = False,
         explain: bool = False,
         highlight: bool = False,
+        withhold: bool = False,
         as_of: str | datetime | None = None,
         **filters: Unpack[Filters],
     ) -> builtins.list[Hit]:
-        """Best first. `retired` takes in resolved and superseded memories; `fast` skips the encoder."""
+        """Best first. `retired` takes in resolved and superseded memories; `fast` skips the encoder.
+
+        `withhold` leaves out the words of a memory that appears to hold a secret.
+        """
         return recall.search.search(
             self.workspace,
             query,
@@ -112,6 +116,7 @@ class KnowledgeBase:
             fast=fast,
             explain=explain,
             highlight=highlight,
+            withhold=withhold,
             as_of=as_of,
         )
 

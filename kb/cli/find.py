@@ -52,6 +52,7 @@ def run_search(args: Namespace) -> None:
         query=options.text(args),
         retired=args.all,
         highlight=not args.json,
+        withhold=True,
         **options.values(args, "limit", "fast", "explain", "as_of"),
         **options.filters(args),
     )

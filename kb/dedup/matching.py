@@ -13,6 +13,7 @@ from kb.model.arguments import as_list
 from kb.model.memory import Memory
 from kb.model.status import RETIRED
 from kb.store.entry import Entry
+from kb.store.withholding import blanked, holds_secret
 from kb.text.memo import memo
 from kb.workspace import Workspace, default_scope
 
@@ -38,9 +39,12 @@ class Match(Struct, kw_only=True):
     reason: str
     memory: Memory
     is_less_precise: bool = False
+    withheld: bool = False
+    """The memory appears to hold a secret, so the JSON leaves out its words, and the reason that may quote them."""
 
     def to_json(self) -> dict[str, Any]:
-        return {"relation": self.relation, "reason": self.reason, "memory": self.memory.to_json()}
+        reason, memory = ("withheld", blanked(self.memory)) if self.withheld else (self.reason, self.memory)
+        return {"relation": self.relation, "reason": reason, "memory": memory.to_json()}
 
 
 def ids_of(matches: Sequence[Match], relation: str) -> list[str]:
@@ -119,6 +123,7 @@ def judge(workspace: Workspace, memory: Memory, candidates: dict[Entry, bool], e
         if (is_similar or may_relate(content, memory.content)) and (
             match := match_with(workspace, entry, memory, effort, is_similar)
         ):
+            match.withheld = holds_secret(entry)
             matches.append(match)
     return sorted(matches, key=lambda match: RELATION_ORDER.index(match.relation))
 

@@ -25,11 +25,10 @@ from kb.model.memory import Memory
 from kb.store.catalog import link_name
 from kb.store.entry import Entry
 from kb.store.git.log import line_of
-from kb.store.withholding import holds_secret
+from kb.store.withholding import blanked, holds_secret
 from kb.text.secrets import WITHHELD
 from kb.workspace import Workspace
 
-_SHOWN_WITH_A_SECRET = ("id", "type", "status", "path", "namespace_id", "version", "created_at", "updated_at")
 _MOST_READ_CLOSELY = 1_000
 """Among more memories, the encoder would take most of the time, only to lengthen a long list of similar pairs."""
 
@@ -45,12 +44,8 @@ class Pair(Struct):
 
     def to_json(self) -> dict[str, Any]:
         reason = WITHHELD if self.withheld else self.reason  # It quotes the words that differ.
-        older, newer = (_blanked(each) if each.id in self.withheld else each for each in (self.older, self.newer))
+        older, newer = (blanked(each) if each.id in self.withheld else each for each in (self.older, self.newer))
         return {"relation": self.relation, "reason": reason, "older": older.to_json(), "newer": newer.to_json()}
-
-
-def _blanked(memory: Memory) -> Memory:
-    return Memory(content=WITHHELD, **{name: getattr(memory, name) for name in _SHOWN_WITH_A_SECRET})
 
 
 class _LastReport:

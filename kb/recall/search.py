@@ -13,6 +13,7 @@ from kb.model.memory import Memory
 from kb.recall.copies import copies_in
 from kb.recall.priors import most_added, priors
 from kb.store.entry import Entry
+from kb.store.withholding import blanked, holds_secret
 from kb.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -51,6 +52,7 @@ def search(
     fast: bool,
     explain: bool,
     highlight: bool,
+    withhold: bool,
     as_of: str | datetime | None,
 ) -> list[Hit]:
     if not (query := clean_query(query)):
@@ -73,6 +75,9 @@ def search(
     for match, added in scored[:limit]:
         memory = workspace.memory(match.key)
         hit = Hit(memory, round(match.score + sum(added.values()), 4), passage_of(workspace, match, memory))
+        if withhold and holds_secret(match.key):
+            hit.memory = blanked(memory)
+            hit.passage = hit.memory.content
         if explain:
             hit.explanation = explain_score(match, added)
         if highlight:

@@ -6,9 +6,12 @@ from typing import Any
 
 from cachetools import LRUCache, cached
 
+from kb.model.memory import Memory
 from kb.model.titles import titled
 from kb.notices import notify
 from kb.store.entry import Entry
+
+_SHOWN_WITH_A_SECRET = ("id", "type", "status", "path", "namespace_id", "version", "created_at", "updated_at")
 
 
 @cached(LRUCache(20_000), key=lambda entry: entry.version or entry, lock=Lock())
@@ -19,6 +22,13 @@ def holds_secret(entry: Entry) -> bool:
     fields = entry.fields()
     opening = titled(fields.get("title"), fields["content"][:2000])
     return not fields.get("allow_secret") and has_secret("\n".join([*_lines("", fields), entry.salvage, opening]))
+
+
+def blanked(memory: Memory) -> Memory:
+    """With none of its words."""
+    from kb.text.secrets import WITHHELD
+
+    return Memory(content=WITHHELD, **{name: getattr(memory, name) for name in _SHOWN_WITH_A_SECRET})
 
 
 def notify_withheld(entry: Entry) -> None:
