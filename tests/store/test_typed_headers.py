@@ -16,6 +16,8 @@ def fields(header):
     [
         ("tags:\n  - #infra\n  - #dns  # why", "tags", ["infra", "dns"]),
         ("tags: infra #dns", "tags", ["infra", "dns"]),
+        ("tags: [a, #b]\ntype: fact", "tags", ["a", "b"]),
+        ("tags: [#a,#b/c, '#d', e]  # why", "tags", ["a", "b/c", "d", "e"]),
         ("tags: #a #b", "tags", ["a", "b"]),
         ("title: é🙂\nsummary: Works round bug #812 in DNS", "summary", "Works round bug #812 in DNS"),
         ("context: #812 showed it", "context", "#812 showed it"),

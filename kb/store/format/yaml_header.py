@@ -20,6 +20,8 @@ _FIRST_LINE = re.compile(r"(?:[ \t\r]*(?:#.*)?\n)*.*")
 _PLAIN_KEY = re.compile(r"[a-z_][\w.-]*[ \t]*:")
 _WORDS_OF_A_KEY = 3
 _HASHED_TEXT = re.compile(r"[ \t]+#[^\s#](?:(?![ \t]#\s)[^\n])*")
+_TAG_LIST = re.compile(r"""(?im)^tags?:[ \t]++\[[^\]\n]*+\]""")
+_HASH_TAG = re.compile(r"""([\[,][ \t]*+)(#[^\s,\]"'\\]++)(?=[ \t]*+[,\]])""")
 _NUMBER = re.compile(r"-?\d{1,19}|-?\d{1,20}(?:\.\d{1,25}(?:e[-+]\d{1,3})?|e[-+]\d{1,3})")
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 
@@ -87,6 +89,8 @@ def read_header(header: str, keep_hashes: bool = True) -> tuple[dict[str, Any], 
     To YAML, `#infra` and `#812` start a comment. With `keep_hashes`, only a `#` with a space after it does.
     """
     faults: list[Fault] = []
+    if "#" in header:
+        header = _TAG_LIST.sub(lambda line: _HASH_TAG.sub(r'\1"\2"', line[0]), header)
     try:
         return _Loader(header, 0, faults, keep_hashes).load(), faults
     except (yaml.YAMLError, _RefusedError):
