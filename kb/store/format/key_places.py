@@ -65,13 +65,17 @@ def places(lines: list[str], names: Iterable[str]) -> dict[str, int]:
         del taken[len(ends) - 1]
     # A comment belongs to the key below it, and the id goes on top.
     usable = [gap for gap, end in enumerate(ends) if end not in found or not lines[end - 1].lstrip().startswith("#")]
-    if ("id", _AFTER) not in gaps_beside:
+    if ("id", _AFTER) not in gaps_beside and ends[0] == 1:
         taken[0] = -1
+    # The two commonest changes matter more than a gap's sole use, so one may go before the keys that stand in it.
+    spare = [start for start, (name, _) in found.items() if name in _RANKS and _RANKS[name] > _RANKS["updated_at"]]
+    spare = [start for start in spare if start > min(found) and not lines[start - 1].lstrip().startswith("#")]
     for rank, beside in enumerate(_GROUPS.values()):
         if rank not in group_ends:
             free = [gap for gap in usable if gap not in taken]
             home = gaps_beside.get(beside)
             gap = home if home in free else free[-1] if free else max(usable, key=taken.__getitem__)
             taken[gap] = min(rank, taken.get(gap, rank))
-            group_ends[rank] = ends[gap]
+            is_shared = rank == _RANKS["updated_at"] and ends[gap] == group_ends[_RANKS["pinned"]]
+            group_ends[rank] = spare[0] if is_shared and spare else ends[gap]
     return {name: group_ends[_RANKS.get(name, 1 if name == "created_at" else len(_GROUPS) - 1)] for name in names}
