@@ -20,10 +20,11 @@ from kb.exchange.importers.reading import UNDATED, Destination, Skipped
 from kb.exchange.importers.recognise import read
 from kb.exchange.importers.registry import FORMATS
 from kb.exchange.reimporting import EarlierImports, has_headings_of
+from kb.exchange.rule_order import renumbered
 from kb.model.header_values import field_name
 from kb.model.locality import ORIGIN_KEY, stated_project
 from kb.model.memory import RELATIONS, Memory
-from kb.model.titles import HEADINGS_KEY, titled
+from kb.model.titles import HEADINGS_KEY, LINE_KEY, titled
 from kb.notices import notify
 from kb.store.change import Change
 from kb.store.format.writer import render
@@ -35,6 +36,7 @@ from kb.write.transactions import batch, reread, writing
 
 _MOST_NOTICES = 50
 _MOST_CONFLICTS = 10
+_IMPORTED = "already imported"
 _FORGOTTEN = "forgotten since it was imported; --forgotten brings it back"
 
 
@@ -50,6 +52,8 @@ class Step:
     """The stored memory that says it already."""
     mending: dict[str, Any] = field(default_factory=dict)
     """What the holder gains."""
+    is_mendable: bool = False
+    """Whether the holder is its copy, in a file without problems."""
     paraphrase: Match | None = None
 
     @property
@@ -156,9 +160,33 @@ def _plan_import(
         elif duplicate and _is_statement(memory) and duplicate.memory.id not in reworded:
             step.holder, step.paraphrase = duplicate.memory, duplicate
             reworded.add(duplicate.memory.id)
+    _keep_order(steps)
     for new, old in conflicts[:_MOST_CONFLICTS]:
         notify(f"{new.id} may contradict {old.id} ({old.path}); both are kept, and `kb dedup` shows such pairs")
     return steps
+
+
+def _keep_order(steps: list[Step]) -> None:
+    """Number each file's rules among the copies that it has already."""
+    by_file: dict[tuple[str, str | None], list[Step]] = defaultdict(list)
+    holders = set()
+    for step in steps:
+        if LINE_KEY not in step.memory.metadata or not _is_statement(step.memory) or step.paraphrase:
+            continue
+        holder, file = step.holder, step.memory.source_file
+        is_own = holder and file in (holder.source_file, holder.metadata.get(ORIGIN_KEY)) and holder.id not in holders
+        if step.is_new or (is_own and step.refusal in (None, _IMPORTED)):
+            holders.add(holder and holder.id)
+            by_file[step.memory.namespace_id, file].append(step)
+    for own in by_file.values():
+        given = [step.holder and step.holder.metadata.get(LINE_KEY) for step in own]
+        stored = [number if isinstance(number, int | float) and number > 0 else None for number in given]
+        numbers = renumbered([step.memory.metadata[LINE_KEY] for step in own], stored)
+        for step, before, number in zip(own, stored, numbers, strict=True):
+            step.memory.metadata[LINE_KEY] = number
+            if step.holder and number != before and step.is_mendable:
+                step.mending["metadata"] = step.mending.get("metadata", step.holder.metadata) | {LINE_KEY: number}
+                step.refusal = None
 
 
 def _find_copy(workspace: Workspace, step: Step, earlier: EarlierImports) -> None:
@@ -167,10 +195,12 @@ def _find_copy(workspace: Workspace, step: Step, earlier: EarlierImports) -> Non
         if entry := earlier.copy_of(memory):
             step.holder = workspace.memory(entry)
             is_same = verbatim(memory.content) in map(verbatim, (step.holder.content, *step.holder.also_said))
-            step.refusal = "already imported" if is_same else "differs from kb's copy, which is kept"
+            is_same |= LINE_KEY in memory.metadata and memory.content.split() == step.holder.content.split()
+            step.refusal = _IMPORTED if is_same else "differs from kb's copy, which is kept"
             if entry.namespace != memory.namespace_id:
                 step.refusal = f"already imported into the {entry.namespace} scope"
             elif not entry.problems:
+                step.is_mendable = True
                 step.mending = earlier.mending(entry, step.holder, step.memory, is_same)
                 step.refusal = None if step.mending else step.refusal
             return
@@ -183,8 +213,9 @@ def _find_holder(workspace: Workspace, step: Step, earlier: EarlierImports) -> N
         entry, is_whole = found
         step.holder = workspace.memory(entry)
         if is_whole and not entry.problems:
+            step.is_mendable = True
             step.mending = earlier.mending(entry, step.holder, memory, True, recut=True)
-        step.refusal = None if step.mending else "already imported"
+        step.refusal = None if step.mending else _IMPORTED
         return
     for entry in copies_of(
         workspace, memory, workspace.select(scope=memory.namespace_id, retired=True, other_projects=True)
@@ -244,7 +275,7 @@ def _items_of(steps: list[Step], source: str) -> Iterator[Item]:
         kept = step.kept
         for memory in step.items:
             is_stored = step.holder is not None and step.holder.id == memory.id and not step.mending
-            reason = step.refusal or ("already imported" if is_stored else None)
+            reason = step.refusal or (_IMPORTED if is_stored else None)
             yield Item(
                 outcome="skipped" if reason else "created" if kept is memory else "merged",
                 source=redacted(memory.source_file or source, "") or source,

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from kb.exchange.importers.recognise import Reading
 from kb.model.locality import EVERYWHERE, RECALLED_IN, UNTOLD, source_name, stated_project
 from kb.model.memory import Memory
 from kb.model.titles import HEADINGS_KEY, is_heading_path, words
-from kb.sources.cutting.outline import without_structure
+from kb.sources.cutting.outline import has_structure, without_structure
+from kb.sources.cutting.wording import recommends
 from kb.store.atomic import write_atomically
 from kb.store.entry import Entry
 from kb.store.git.log import line_of
@@ -23,7 +25,7 @@ from kb.store.namespace import GLOBAL, Namespace
 from kb.store.revisions import forgotten
 
 _TAGGED = "<>"
-_TAG = re.compile(r"^[ \t]*+</?\w", re.MULTILINE)
+_SAMPLE = re.compile(r"\n\n|(?<=\n```)\n")
 
 
 class EarlierImports:
@@ -54,11 +56,13 @@ class EarlierImports:
         return any(id in gone for id, is_certain in self._ids(memory) if is_certain or memory.namespace_id != GLOBAL)
 
     def differently_cut(self, rule: Memory) -> tuple[Entry, bool] | None:
-        """The memory of 0.1.0 that has the rule among tags or labels, and whether that is all it has."""
+        """The memory of 0.1.0 that has the rule among markup or labels, and whether that is all it has."""
         if not (stored := self._unclaimed.get((rule.namespace_id, rule.source_file or ""))):
             return None
         wordings = [_bare(text) for text in (rule.content, rule.content.partition(":")[2])]
-        for entry in (entry for text in filter(None, wordings) for entry in stored.get(text, ())):
+        # A sample that stood alone, or in pieces, belongs to the rule that it follows.
+        openings = [_bare(rule.content[: found.start()]) for found in islice(_SAMPLE.finditer(rule.content), 20)]
+        for entry in (entry for text in filter(None, wordings + openings[::-1]) for entry in stored.get(text, ())):
             if _is_among(entry.fields().get("context"), rule.context) and self._claim(entry, rule):
                 return entry, True
         parts = [text for text in (_plain(rule.content), wordings[1]) if text]
@@ -129,14 +133,16 @@ class EarlierImports:
 
     @cached_property
     def _unclaimed(self) -> dict[tuple[str, str], dict[str, list[Entry]]]:
-        """By scope and source, then by wording. Those that hold tags are also under `_TAGGED`."""
+        """By scope and source, then by wording. Those that hold markup are also under `_TAGGED`."""
         found: dict[tuple[str, str], dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
         for namespace in self._namespaces.values():
             for entry in namespace.catalog.entries():
                 if entry.created_at and entry.id not in self._claimed and (name := source_name(entry.fields())):
                     content = entry.fields()["content"]
                     found[namespace.name, name][_bare(content)].append(entry)
-                    if _TAG.search(content):
+                    if recommends(unled := content.partition(": ")[2]):
+                        found[namespace.name, name][_bare(unled)].append(entry)
+                    if has_structure(content):
                         found[namespace.name, name][_TAGGED].append(entry)
         return found
 

@@ -48,6 +48,19 @@ def read_status(text: str) -> str | None:
     return next((status for status in reversed(found) if status != "proposed"), "proposed" if found else None)
 
 
+def flagged_status(header: dict[str, object]) -> str | None:
+    """A retirement stated in other keys: `deprecated: true`, `superseded_by: X` or `state: obsolete`."""
+    for key, value in header.items():
+        name = key.lower().replace("-", "_").replace(" ", "_")
+        if name == "superseded_by" and value and str(value).lower() not in ("none", "n/a", "-", "no"):
+            return "superseded"
+        if name in ("deprecated", "obsolete", "superseded") and str(value).lower() in ("true", "yes"):
+            return read_status(name)
+        if name == "state" and (status := read_status(str(value))) in ("deprecated", "superseded"):
+            return status
+    return None
+
+
 def state_of(status: str) -> str:
     """`active`, `resolved` or `superseded`: the three that lists are filtered by."""
     return "active" if status not in RETIRED else "superseded" if status == "superseded" else "resolved"

@@ -21,21 +21,21 @@ def read_rules(source: Source) -> Found:
 
 def rules_in(source: Source, text: str, source_tool: str | None, name: str = "") -> Found:
     guide = read_guide(name, text, as_rules=True)
-    rules = sorted([*guide.rules, *guide.withdrawn], key=lambda rule: rule.line)
+    rules = [(rule, False) for rule in guide.rules] + [(rule, True) for rule in guide.withdrawn]
     retired: set[str] = set()
-    for rule in rules:
+    for rule, is_withdrawn in sorted(rules, key=lambda pair: pair[0].line):
         context = " > ".join(title for title in rule.headings if title != rule.lead_in)
         id, earlier = (
             stable_id("rule", source.id, " > ".join(headings), " ".join(rule.text.split()))
             for headings in (rule.headings, rule.markdown_headings)
         )
-        retired.update(retiring := rule.withdrawn_by)
+        retired.update(rule.withdrawn_by or ["its header"] * is_withdrawn)
         yield Memory(
             id=id,
             content=rule.text,
             type=type_of(rule.text, "".join(rule.markdown_headings[-1:] or rule.headings[-1:]), steps=rule.steps),
             context=context or None,
-            status="resolved" if retiring else "active",
+            status="resolved" if is_withdrawn else "active",
             paths=list(guide.paths),
             pinned=guide.always,
             metadata=guide.other_keys | ({HEADINGS_KEY: context} if context else {}) | {LINE_KEY: rule.line},

@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from kb.model.memory import strings_in
-from kb.model.status import read_status
+from kb.model.status import RETIRED, flagged_status, read_status
 from kb.model.titles import implied_title
 from kb.text.markdown_blocks import CODE, Block, blocks_of
 
@@ -33,6 +33,12 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _FILE_LINK = re.compile(r"\]\(([^()#\s]{1,300}\.md)[^()]{0,200}\)")
 _NUMBER = re.compile(r"(?:ADR[- ]?|\[|#|^:? *)(\d{1,8})\b(?!-\d)", re.IGNORECASE)
 _SUPERSESSION = re.compile(r"(part\w{2,5} )?super[sc]ede(d by|s)\b", re.IGNORECASE)
+_BADGE = re.compile(r"/badge/status[-/]([^-/?)\s]{1,60})", re.IGNORECASE)
+_NOTICE = re.compile(
+    r"\W*+(?:(?:note|warning|important)\W++)?(?:this (?:adr|record|decision|document) (?:is|was|has been) (?:now )?)?",
+    re.IGNORECASE,
+)
+_IS_ALONE = re.compile(r"[^\W\d]++(?: *+(?:$|[.:;,(—–-])| (?:by|in|on|since|as of)\b)")
 _STRUCK_THROUGH = re.compile(r"~~[^~]*~~")
 
 
@@ -67,6 +73,7 @@ def read_record(name: str, header: dict[str, Any], body: str) -> Record:
     named = header.pop("title", None) or next((block.text for block in blocks if block.level == 1), None)
     file = PurePath(name)
     title = re.sub(r"^\d+\. +", "", str(named or implied_title({}, file.name) or file.stem))
+    status = status or flagged_status(header) or ""
     state = _state(status, title, is_replaced=any(map(_names_record, stated["superseded by"])))
     options = [item for block in sections.get("considered options", []) for item in block.items]
     return Record(
@@ -153,10 +160,20 @@ def _stated(header: dict[str, Any], blocks: list[Block], sections: dict[str, lis
         [pair for block in opening for pair in _pairs(block)],
         under_headings,
         labelled,
+        [("status", status) for block in (*blocks[:1], *opening) for status in _announced(block)],
     ):
         for key in [key for key in keys if not stated[key]]:
             stated[key] = [text.strip() for name, text in pairs if _key(name) == key and text.strip()]
     return stated | {key: [f"{key} {_numbered(text)}" for text in stated[key]] for key in keys[2:]}
+
+
+def _announced(block: Block) -> list[str]:
+    """A status with no label: on a badge, or as a notice such as "**Superseded** by ADR 14"."""
+    badges = [unquote(status).replace("_", " ") for status in _BADGE.findall(block.text)]
+    lines = [] if block.kind in CODE or block.level else block.text.split("\n")
+    notices = [line[found.end() :] for line in lines if (found := _NOTICE.match(line))]
+    notices = [re.sub(r"[*_]{2}", "", notice) for notice in notices]
+    return badges + [notice for notice in notices if _IS_ALONE.match(notice) and read_status(notice) in RETIRED]
 
 
 def _lines(value: Any) -> list[str]:

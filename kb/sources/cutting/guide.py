@@ -8,7 +8,7 @@ from typing import Any
 
 from kb.hosts import HOSTS, reader_of
 from kb.hosts.cursor import Cursor
-from kb.model.status import NEVER_ADOPTED
+from kb.model.status import NEVER_ADOPTED, RETIRED, flagged_status, read_status
 from kb.sources.cutting.decision_record import Record, is_record, links_among, read_record
 from kb.sources.cutting.glob_lists import split_globs, within
 from kb.sources.cutting.pieces import Part
@@ -69,8 +69,9 @@ def read_guide(name: str, text: str, *, as_rules: bool = False) -> Guide:
     guide.description = _phrase(values.get("description"))
     page = split_rules(body if body.strip() else guide.other_keys.get("description", ""))
     guide.title = _phrase(values.get("title")) or _phrase(values.get("name")) or page.title
+    is_retired = (read_status(str(values.get("status", ""))) or flagged_status(values)) in RETIRED
     for rule in page.rules:
-        (guide.withdrawn if rule.withdrawn_by else guide.rules).append(rule)
+        (guide.withdrawn if is_retired or rule.withdrawn_by else guide.rules).append(rule)
     guide.leftovers = [(EXPORTED, "")] * bool(span) + page.leftovers
     return guide
 

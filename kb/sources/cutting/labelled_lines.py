@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from kb.sources.cutting import wording
 from kb.sources.cutting.outline import (
-    MAX_HEADING,
     MAX_LABEL_WORDS,
     ends_in_colon,
     is_label,
     is_strong_label,
     label_text,
+    shortened,
 )
 from kb.text.markdown_blocks import CODE, LISTS, Block
 from kb.text.sentences import sentences
@@ -36,7 +36,7 @@ class Labels:
         first = block.text.partition("\n")[0]
         is_alone = first == block.text
         if block.kind == "heading":  # One that starts no section: it labels an example, or is very long.
-            self.strong, self.weak = _shortened(block.text), ""
+            self.strong, self.weak = shortened(block.text), ""
         elif block.kind == "paragraph" and is_label(first) and (is_alone or _is_short(first)):
             if self._last_was_label and (self.weak or is_strong_label(first)):
                 self.outer = self.weak or self.strong
@@ -70,9 +70,4 @@ def _introduction(paragraph: str) -> str:
     last_line = paragraph.rpartition("\n")[2]
     sentence = last_line if is_strong_label(last_line) else sentences(paragraph, at_every_stop=True)[-1]
     is_prose = "\n" not in sentence or ends_in_colon(sentence) or sentence.endswith((".", "!", "。"))
-    return _shortened(sentence) if is_prose else ""
-
-
-def _shortened(text: str) -> str:
-    text = label_text(text)
-    return text if len(text) <= MAX_HEADING else f"{text[: MAX_HEADING // 2]} … {text[-MAX_HEADING // 2 :]}"
+    return shortened(sentence) if is_prose else ""

@@ -4,48 +4,53 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from kb.text.encoding import unix_lines
-from kb.text.fences import without_fences
-from kb.text.markdown_blocks import Block, blocks_of
+from kb.sources.cutting import samples, wording
+from kb.sources.cutting.markup import ANY_TAG, Lines, is_markup, read_lines
+from kb.sources.cutting.tags import LOG, SAMPLE, TAG_LINE, WRAPPER, tag_blocks
+from kb.text.markdown_blocks import LISTS, Block, blocks_of
 
-OPENING, CLOSING = "opening_tag", "closing_tag"
-"""Kinds of block. The text of an opening tag is its section's title."""
+BANNER = "banner"
+"""A kind of block: a title between rows of signs, or in a comment of code."""
 MAX_HEADING = 200
 MAX_LABEL = 120
 MAX_LABEL_WORDS = 6
 
-_ADDED_BREAK = "\r"
 MARKER = re.compile(r"\s*(?:[-*+•·▪–]|\d+[.)])\s*")
 _ITEM = re.compile(r"\s*+(?:[-*+•·▪–]|\d+[.)])\s")
-_TAG_LINE = re.compile(r"\s*+<(/?)([^\W\d][\w.:-]*+)([^<>]{0,200})(?<!/)>\s*+")
-_SUMMARY = re.compile(r"<details\b[^<>]{0,100}>\s*+<summary\b[^<>]{0,100}>(.{0,400}?)</summary>", re.DOTALL)
 _HTML_HEADING = re.compile(r"<h([1-6])\b[^<>]{0,200}>(.{1,400}?)</h\1>\s*")
-_ANY_TAG = re.compile(r"</?[A-Za-z][^<>]{0,200}>")
+_TAG_START = re.compile(r"\s*+</?\w")
+_END_OF_STRING = "`;"
+"""Some rule files hold their lists in JavaScript's strings."""
+_BANNER = re.compile(r"([=═─━-]{3,}+) ?(\w[^=]{0,100}?) ?\1 *+|// ([A-Z][\w .,+&/-]{0,80}\w) *+")
 _BOLD = re.compile(r"[^\w*<]{0,4}(?:\*\*[^*]+\*\*|__[^_]+__|\*{3}[^*]+\*{3}|\*[^*]+\*|<(b|strong)>[^<]+</\1>)\s?[:：]?")
-_NO_SECTION = re.compile(
-    r"(?:\w+[_-])?examples?|[A-Z][a-z]+(?:[A-Z]\w*)+|html|head|body|script|style|template|div|span|p|a|pre|code|svg"
-    r"|[uo]l|li|table|t[rdh]|thead|tbody|form|button|label|select|nav|main|header|footer|picture|summary"
-)
 
 
-def outline(text: str) -> list[Block]:
-    """A block's `start` is its line in the text, from 0."""
-    written = _own_lines_for_summaries(unix_lines(text)).split("\n")
-    lines = [part for line in written for part in line.split(_ADDED_BREAK)]
-    origins = [number for number, line in enumerate(written) for _ in line.split(_ADDED_BREAK)]
-    prose = without_fences("\n".join(lines)).split("\n")
+def outline(text: str) -> tuple[list[Block], list[tuple[str, str]]]:
+    """The blocks, each with its line in the text as `start`, and what was left out of them, with the reason."""
+    lines = read_lines(text)
+    leftovers = [("a comment", comment) for comment in lines.comments]
     blocks: list[Block] = []
-    start = 0
-    for number, tag in [*sorted(_section_tags(prose).items()), (len(lines), None)]:
-        numbered = list(_set_apart(lines[start:number], prose[start:number]))
-        part = "\n".join(line for _, line in numbered)
-        for block in blocks_of(textwrap.dedent(part) if start else part):
-            for each in (block, *block.items):
-                each.start = origins[start + numbered[each.start][0]]
-            blocks.append(block)
-        blocks += [tag] if tag else []
-        start = number + 1
-    return blocks
+    start, end = 0, len(lines.written)
+    for tag in [*tag_blocks(lines), Block(WRAPPER, end, end, "")]:
+        blocks += _blocks_between(lines, range(start, tag.start), leftovers)
+        start = tag.end
+        if tag.kind not in (WRAPPER, LOG):
+            blocks.append(Block(tag.kind, lines.origins[tag.start], tag.end, tag.text))
+        elif tag.text:
+            leftovers.append(("markup" if tag.kind == WRAPPER else "another tool's log", tag.text))
+    kept: list[Block] = []
+    for before, block, after in zip([None, *blocks], blocks, [*blocks[1:], None], strict=False):
+        is_text = block.kind in (*LISTS, "paragraph", "html_block")
+        if is_text and samples.is_contents(block):
+            leftovers.append(("a table of contents", block.text))
+            if before and before.kind == "paragraph" and is_label(before.text) and kept and kept[-1] is before:
+                leftovers.append(("a table of contents", kept.pop().text))
+        elif is_text and (_is_all_markup(block) or (samples.is_imports(block) and not _is_introduced(before))):
+            leftovers.append(("markup", block.text))
+        else:
+            block.kind = SAMPLE if samples.is_sample(block, before, after) else block.kind
+            kept.append(block)
+    return kept, leftovers
 
 
 def is_strong_label(line: str) -> bool:
@@ -68,56 +73,70 @@ def label_text(line: str) -> str:
     return " ".join(re.sub(r"\*\*|</?(?:b|strong|em|i)>", "", line).split()).strip("*_ >").rstrip(":： ")
 
 
+def shortened(text: str) -> str:
+    """As a label."""
+    text = label_text(text)
+    return text if len(text) <= MAX_HEADING else f"{text[: MAX_HEADING // 2]} … {text[-MAX_HEADING // 2 :]}"
+
+
 def without_structure(text: str) -> str:
-    """Without the tags, and the labels at its end, that belong to the page around a rule."""
-    lines = [line for line in text.split("\n") if line.strip() and not _TAG_LINE.fullmatch(line)]
+    """Without the markup, and the labels at its end, that belong to the page around a rule."""
+    lines = [line for line in read_lines(text).written if line.strip() and not _is_structure(line)]
     while lines and is_label(lines[-1]):
         lines.pop()
     return "\n".join(lines)
 
 
-def _own_lines_for_summaries(text: str) -> str:
-    """Each `<details>` and its `<summary>` become one tag, with the summary in place of attributes."""
-
-    def as_tag(found: re.Match[str]) -> str:
-        title = label_text(re.sub("[<>]", " ", _ANY_TAG.sub("", found[1])))[:190]
-        return f"<details {title} >{_ADDED_BREAK}" + "\n" * found[0].count("\n")
-
-    if "<summary" not in text:
-        return text
-    prose = {found[0] for found in _SUMMARY.finditer(without_fences(text))}
-    return _SUMMARY.sub(lambda found: as_tag(found) if found[0] in prose else found[0], text)
+def has_structure(text: str) -> bool:
+    page = read_lines(text)
+    return bool(page.comments) or any(_is_structure(line) or _TAG_START.match(line) for line in page.written)
 
 
-def _section_tags(prose: list[str]) -> dict[int, Block]:
-    """By line. A tag counts if it is closed, and is not indented under some text, as in a list's item."""
-    tags: dict[int, Block] = {}
-    waiting: dict[str, list[tuple[int, Block | None]]] = {}
-    margin = None
-    for number, line in enumerate(prose):
-        indent = len(line) - len(line.lstrip())
-        if not (tag := _TAG_LINE.fullmatch(line)) or _NO_SECTION.fullmatch(tag[2]):
-            margin = indent if line.strip() and (margin is None or indent < margin) else margin
-        elif not tag[1]:
-            title = tag[3].strip().removeprefix("open") if tag[2] == "details" else f"{tag[2]}{tag[3]}".strip()
-            is_section = margin is None or indent <= margin
-            opening = Block(OPENING, number, number + 1, title) if is_section else None
-            waiting.setdefault(tag[2], []).append((number, opening))
-            margin = None if is_section else margin
-        elif waiting.get(tag[2]):
-            start, opening = waiting[tag[2]].pop()
-            if opening:
-                tags[start], tags[number], margin = opening, Block(CLOSING, number, number + 1, ""), None
-    return tags
+def _is_structure(line: str) -> bool:
+    return bool(TAG_LINE.fullmatch(line) or is_markup(line) or _banner(line) or line == _END_OF_STRING)
 
 
-def _set_apart(lines: list[str], prose: list[str]) -> Iterator[tuple[int, str]]:
+def _is_introduced(before: Block | None) -> bool:
+    return before is not None and ends_in_colon(before.text)
+
+
+def _is_all_markup(block: Block) -> bool:
+    return all(is_markup(re.sub(r"^[-*+] ", "", line.strip())) for line in block.text.split("\n") if line.strip())
+
+
+def _blocks_between(lines: Lines, span: range, leftovers: list[tuple[str, str]]) -> list[Block]:
+    numbered = list(_set_apart(lines, span, leftovers))
+    text = "\n".join(line for _, line in numbered)
+    blocks = blocks_of(textwrap.dedent(text) if span.start else text) if text.strip() else []
+    for block in blocks:
+        for each in (block, *block.items):
+            each.start = lines.origins[numbered[each.start][0]]
+        if block.kind == "paragraph" and (title := _banner(block.text)):
+            block.kind, block.text = BANNER, title
+    return blocks
+
+
+def _banner(line: str) -> str:
+    found = _BANNER.fullmatch(line)
+    title = found[2] or found[3] if found else ""
+    is_title = len(title.split()) <= MAX_LABEL_WORDS and not (wording.is_directive(title) or wording.binds(title))
+    return title if is_title and not wording.is_example_label(title) else ""
+
+
+def _set_apart(lines: Lines, span: range, leftovers: list[tuple[str, str]]) -> Iterator[tuple[int, str]]:
     """To Markdown, a label right below a list's item is the rest of that item, and `<h2>` is no heading."""
     in_list = False
-    for number, (line, seen) in enumerate(zip(lines, prose, strict=True)):
+    for number in span:
+        line, seen = lines.written[number], lines.prose[number]
         is_item = bool(_ITEM.match(seen))
         if heading := _HTML_HEADING.fullmatch(seen):
-            line = f"{'#' * int(heading[1])} {_ANY_TAG.sub('', heading[2])}"
+            line = f"{'#' * int(heading[1])} {ANY_TAG.sub('', heading[2])}"
+        elif (seen[:1].strip() and is_markup(seen)) or (in_list and seen == _END_OF_STRING):
+            leftovers.append(("markup", line))
+            line = seen = ""
+        elif _banner(seen) and not (seen.startswith("//") and number and lines.prose[number - 1].strip()):
+            yield from ((number, ""), (number, line))
+            line = seen = ""
         elif in_list and not is_item and seen[:1].strip() and is_label(seen):
             yield number, ""
             in_list = False

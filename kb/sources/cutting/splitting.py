@@ -9,11 +9,10 @@ from statistics import median
 from kb.sources.cutting import wording
 from kb.sources.cutting.labelled_lines import Labels
 from kb.sources.cutting.outline import (
-    CLOSING,
+    BANNER,
     MARKER,
     MAX_HEADING,
     MAX_LABEL_WORDS,
-    OPENING,
     ends_in_colon,
     is_label,
     is_strong_label,
@@ -22,6 +21,7 @@ from kb.sources.cutting.outline import (
 )
 from kb.sources.cutting.pieces import Part
 from kb.sources.cutting.rule import Rule
+from kb.sources.cutting.tags import CLOSING, OPENING, SAMPLE
 from kb.text.markdown_blocks import CODE, LISTS, Block
 
 MAX_LEAD = 120
@@ -29,7 +29,6 @@ MAX_LEAD = 120
 MAX_DEPTH = 12
 
 _INCLUDE = re.compile(r"(?:[-*] )?@[\w~./-]*[./][\w-]+")
-_COMMENT = re.compile(r"<!--(?:(?!-->).)*-->", re.DOTALL)
 # Not taken from the hosts: a rule's id is made from its headings, and must outlast the arrival of another agent.
 _FILE_TITLE = re.compile(r"(?:claude|agents|gemini)(?:\.local)?\.md", re.IGNORECASE)
 
@@ -44,8 +43,8 @@ class Page:
 
 
 def split_rules(text: str) -> Page:
-    blocks = outline(text)
-    page = Page(next(iter(_titles(block for block in blocks if block.level)), "")[:MAX_HEADING])
+    blocks, leftovers = outline(text)
+    page = Page(next(iter(_titles(block for block in blocks if block.level)), "")[:MAX_HEADING], [], leftovers)
     trail: list[Block] = []
     outside_tags: list[list[Block]] = []
     section = _Section(page, trail)
@@ -105,8 +104,15 @@ class _Section:
             self.labels = Labels()
         elif not text.strip():
             return
-        elif block.kind == "html_block" and _COMMENT.fullmatch(text.strip()):
-            self.page.leftovers.append(("a comment", text))
+        elif block.kind == BANNER:
+            self.close()
+            self.labels, self.last = Labels(), None
+            self.labels.strong = text
+            self.page.leftovers.append(("a label for the rules under it", text))
+        elif block.kind == SAMPLE and not (self.last or self.leads or self._is_guidance(text)):
+            self.page.leftovers.append(("a sample that belongs to no rule", text))
+        elif not re.search(r"[^\s=*_~#|>-]", text):
+            self.page.leftovers.append(("markup", text))
         elif all(_INCLUDE.fullmatch(line.strip()) for line in text.split("\n")):
             self.page.leftovers.append(("includes another file; import that one by name", text))
         else:
@@ -142,6 +148,14 @@ class _Section:
         if any(_says_something(lead.text) for lead in self.leads):
             self._start(self.leads.pop())
         self.page.leftovers += [("a label with nothing under it", lead.text) for lead in self.leads]
+        self.leads = []
+
+    def _is_guidance(self, sample: str) -> bool:
+        """Whether a sample is guidance with no rule before it: by what stands over it, or by orders of its own."""
+        title = "".join((*self.headings, *self.labels)[-1:])
+        if wording.names_examples(title):
+            return False
+        return wording.is_directive(title) or wording.names_form(title, sample) or wording.holds_orders(sample)
 
     def _continues(self, text: str) -> bool:
         """Whether a paragraph is the rest of a sentence, or of code that has no fence."""
@@ -154,18 +168,17 @@ class _Section:
     def _start(self, part: Part, *, steps: bool = False, label: str | None = None, lead: str = "") -> None:
         own = (label,) if label else ()
         plain = (*self.markdown_headings, *own)
+        line = (self.leads or [part])[0].line
         parts = _introduce(lead, [*self.leads, part])
         # Under "Don't", the item "Use mocks" means its opposite, so the text says it too.
         negative = next((title for title in reversed(plain[-2:]) if wording.forbids_what_follows(title)), None)
-        lead_in = None if wording.is_negative(parts[0].text) else negative
+        lead_in = None if wording.is_negative(parts[0].text) or wording.recommends(parts[0].text) else negative
         if lead_in:
             parts = _introduce(lead_in.rstrip(":") + ":", parts)
         text = "\n\n".join(part.text for part in parts)
-        said = [label_text(part) for part in (*own, *text[: 4 * MAX_HEADING].split("\n\n"), text.partition("\n")[0])]
+        said = [label_text(part) for part in (*own, *text[: 10 * MAX_HEADING].split("\n\n"), text.partition("\n")[0])]
         unsaid = [title for title in self.labels if not any(_states(part, title) for part in said)]
-        self.last = Rule(
-            (*self.headings, *unsaid, *own), plain, parts, parts[0].line, steps, lead_in, tuple(self.labels)
-        )
+        self.last = Rule((*self.headings, *unsaid, *own), plain, parts, line, steps, lead_in, tuple(self.labels))
         self.leads = []
         self.page.rules.append(self.last)
 
@@ -206,7 +219,8 @@ class _Section:
 
 def _states(part: str, label: str) -> bool:
     """Whether a rule's paragraph is the label, or has it as its lead-in."""
-    return part == label or part.endswith(f". {label}") or f"{label}:" in part or f"{label}：" in part
+    is_cut = " … " in label and label.rpartition(" … ")[2] in part
+    return is_cut or part == label or part.endswith(f". {label}") or f"{label}:" in part or f"{label}：" in part
 
 
 def _says_something(title: str) -> bool:
@@ -223,7 +237,7 @@ def _only_labels(text: str, following: Block | None) -> bool:
 
 
 def _labels_example(text: str, following: Block | None) -> bool:
-    return following is not None and following.kind in CODE and wording.is_example_label(text)
+    return following is not None and following.kind in (*CODE, SAMPLE) and wording.is_example_label(text)
 
 
 def _introduces(text: str, following: Block | None) -> bool:
@@ -245,7 +259,7 @@ def _introduce(lead: str, parts: list[Part]) -> list[Part]:
         return parts
     text, line = parts[0]
     starts_block = text.startswith(("```", "~~~", "|", ">", "- ", "* ", "    ")) or text[0].isdigit()
-    return [Part(lead, line), *parts] if starts_block else [Part(f"{lead} {text}", line), *parts[1:]]
+    return [Part(lead, line), *parts] if starts_block else [Part(f"{lead} {text}", line - lead.count("\n")), *parts[1:]]
 
 
 def _item_text(item: Block) -> str:

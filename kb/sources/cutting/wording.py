@@ -1,6 +1,7 @@
 """What the English wording of a rule or a heading says about its kind."""
 
 import re
+from functools import lru_cache
 
 from kb.model.status import RETIRED, read_status
 from kb.model.types import MemoryType
@@ -47,11 +48,14 @@ _EXAMPLE_LABEL = re.compile(rf"{_LABEL}\W{{0,8}}", re.IGNORECASE)
 _INLINE_EXAMPLE = re.compile(rf"\W{{0,8}}(?:{_BAD}|{_GOOD})[*_]{{0,2}}:[*_]{{0,2}}\s+`", re.IGNORECASE)
 _BAD_OPENING = re.compile(rf"\W{{0,8}}(?:{_BAD})(?: example)?(?::|\W*\n|\W*$)", re.IGNORECASE)
 _GOOD_LINE = re.compile(rf"^\W{{0,8}}(?:{_GOOD})", re.IGNORECASE | re.MULTILINE)
+_IN_FORCE = r"appl\w+|valid|in (?:force|effect)|followed|enforced|relevant|current|true|required|needed|necessary"
 _NOT_TO_FOLLOW = re.compile(
     rf"(?:(?:{_DONT}) (?:follow|apply)|(?:ignore|disregard) this section"
     r"|nicht (?:mehr )?(?:befolgen|beachten)|ne (?:pas|plus) suivre"
     r"|no seguir)(?: (?:these|this|them|section|below|any ?more))*"
-    r"|no longer (?:appl\w+|valid|in (?:force|effect)|followed|enforced|relevant|current|true)"
+    rf"|no longer (?:{_IN_FORCE})|not (?:{_IN_FORCE}) any ?more"
+    r"|(?:(?:things|what|practices|habits) )?we(?: have|['’]ve)? (?:stopped (?:doing|following)|no longer (?:do|follow)"
+    r"|used to do)|(?:outdated|obsolete|deprecated|old|stale) (?:please )?(?:ignore|disregard)"
     r"|(?:old|former|previous|historical|alte|frühere) (?:rules|conventions|guidelines|instructions|regeln)"
     r"|gilt nicht mehr|nicht mehr gültig"
 )
@@ -65,6 +69,15 @@ _RETIRED_PLURAL = re.compile(r"\b(veraltet|überholt|ungültig|archiviert)e\b|\b
 _TOPICS = re.compile(r"disabled|expired|inactive|revoked|cancell?ed|declined|refused|dropped|resolved|reverted|置")
 _WORD = re.compile(r"[\w'’-]+")
 _MARKED_AS_OLD = re.compile(r"\W{0,4}(deprecated|obsolete|outdated|veraltet)[*_]{0,2}[:\])]\W{0,4}", re.IGNORECASE)
+_OF_THINGS = re.compile(r"(?:\W*+(?:deprecated|obsolete|legacy|veraltet|and|or))++\W*+", re.IGNORECASE)
+_WARNS = re.compile(
+    rf"\b(?:never|avoid|{_DONT}|must not|no longer|deprecated|removed|(?:replaced|superseded) (?:by|with)|in favou?r of"
+    r"|(?:migrate|switch|move|rename)d? to|instead(?! of [^`]))\b|→|->|[;,:—–] ?use\b|(?:^|: )(?:[-*] )?(?:`|no )",
+    re.IGNORECASE,
+)
+_STRUCK_OUT = re.compile(r"(?:^|: )(?:\[[ xX]\] )?[*_]*+(?:~~[^~]++~~|<(s|del)>[^<]++</\1>)\W*?(?:\([^()]*+\))?\W*+\Z")
+_FORM_HEADING = _words(r"format|structure|layout|syntax|commands?|naming|messages?")
+_RECOMMENDS = re.compile(rf"\W{{0,8}}(?:{_GOOD}|always|do)(?: this| instead)?[*_]{{0,2}}:|\W{{0,3}}✅", re.IGNORECASE)
 _SHELL_FENCE = re.compile(r"```(?:ba|z)?sh|```(?:shell|console)")
 
 
@@ -80,6 +93,20 @@ def is_negative(text: str) -> bool:
     return bool(re.match(rf"\W*(?:never|avoid|no|{_DONT})\b", text, re.IGNORECASE))
 
 
+def binds(text: str) -> bool:
+    return bool(_BINDING.search(text))
+
+
+def recommends(text: str) -> bool:
+    """Whether it is labelled as the thing to do, whatever its heading forbids."""
+    return bool(_RECOMMENDS.match(text))
+
+
+def holds_orders(code: str) -> bool:
+    """Some rule files set their rules out as a program's list of strings."""
+    return sum(is_directive(line.lstrip(" \t\"'-")) and len(line.split()) > 3 for line in code.split("\n")) > 1
+
+
 def refers_back(paragraph: str) -> bool:
     return bool(_REFERS_BACK.match(paragraph))
 
@@ -88,6 +115,7 @@ def forbids_what_follows(heading: str) -> bool:
     return bool(_NEGATIVE_HEADING.fullmatch(heading))
 
 
+@lru_cache(256)
 def is_retired(title: str) -> bool:
     """Whether a heading withdraws the rules under it. "Deprecated APIs" does not: its items are warnings in force."""
     if title.startswith("~~") and title.endswith("~~"):
@@ -103,8 +131,15 @@ def is_retired(title: str) -> bool:
     return False
 
 
+def withdraws(title: str, rule: str) -> bool:
+    """Under a bare "Deprecated", a rule that forbids a thing or names its successor is a warning in force."""
+    return is_retired(title) and not (_OF_THINGS.fullmatch(title) and _WARNS.search(rule))
+
+
 def withdrawal_in(rule: str) -> list[str]:
     """The mark of "Deprecated: always squash". "Deprecated: `getSession()`" is a warning, and has none."""
+    if _STRUCK_OUT.search(rule):
+        return ["struck through"]
     mark = _MARKED_AS_OLD.match(rule)
     return [mark[1]] if mark and is_directive(rule[mark.end() :]) and "instead" not in rule else []
 
@@ -117,6 +152,11 @@ def _is_withdrawn(words: str) -> bool:
 def names_rules(topic: str) -> bool:
     named = _CONVENTION_HEADING.search(topic) or _BINDING_HEADING.search(topic) or forbids_what_follows(topic[:200])
     return bool(named) and not names_steps(topic)
+
+
+def names_form(topic: str, sample: str) -> bool:
+    """Whether the sample shows a shape to keep to, by its heading or by a tag such as `<commit_template>`."""
+    return bool(_FORM_HEADING.search(topic) or re.match(r"\s*<\w+[_-]template", sample))
 
 
 def names_steps(topic: str) -> bool:
