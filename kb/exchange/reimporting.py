@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +24,9 @@ from kb.store.git.log import line_of
 from kb.store.namespace import GLOBAL, Namespace
 from kb.store.revisions import forgotten
 
-_TAGGED = "<>"
-_SAMPLE = re.compile(r"\n\n|(?<=\n```)\n")
+_TAGGED, _LONG = "<>", "¶"
+_HEADING = re.compile(r"^#{1,6} +(.*\S)", re.MULTILINE)
+_SAMPLE = re.compile(r"\n\n|\n#|(?<=\n```)\n")
 
 
 class EarlierImports:
@@ -63,11 +64,23 @@ class EarlierImports:
         # A sample that stood alone, or in pieces, belongs to the rule that it follows.
         openings = [_bare(rule.content[: found.start()]) for found in islice(_SAMPLE.finditer(rule.content), 20)]
         for entry in (entry for text in filter(None, wordings + openings[::-1]) for entry in stored.get(text, ())):
-            if _is_among(entry.fields().get("context"), rule.context) and self._claim(entry, rule):
+            if self._stands_alike(entry, rule) and self._claim(entry, rule):
                 return entry, True
         parts = [text for text in (_plain(rule.content), wordings[1]) if text]
         holders = (entry for entry in stored.get(_TAGGED, ()) if any(part in self._wordings[entry] for part in parts))
-        return next(((entry, False) for entry in holders), None)
+        lines = [_plain_lines(text) for text in (rule.content, rule.content.partition(":")[2]) if words(text)]
+        larger = (
+            entry
+            for entry in stored.get(_LONG, ())
+            if any(part in self._lines[entry] and part != self._lines[entry] for part in lines)
+            and self._stands_alike(entry, rule)
+        )
+        return next(((entry, False) for entry in chain(holders, larger)), None)
+
+    def _stands_alike(self, entry: Entry, rule: Memory) -> bool:
+        """0.1.0 took the headings in a sample for the page's."""
+        titles = str(entry.fields().get("context") or "").split(" > ")
+        return _is_among(" > ".join(title for title in titles if title not in self._sampled_headings), rule.context)
 
     def mending(
         self, entry: Entry, stored: Memory, memory: Memory, is_same: bool, recut: bool = False
@@ -132,8 +145,18 @@ class EarlierImports:
         return {entry: _plain(entry.fields()["content"]) for entry in tagged}
 
     @cached_property
+    def _lines(self) -> dict[Entry, str]:
+        long = (entry for stored in self._unclaimed.values() for entry in stored.get(_LONG, ()))
+        return {entry: _plain_lines(entry.fields()["content"]) for entry in long}
+
+    @cached_property
+    def _sampled_headings(self) -> set[str]:
+        texts = [memory.content for memory in self._reading.memories] + [s.text or "" for s in self._reading.skipped]
+        return {title for text in texts for title in _HEADING.findall(text)}
+
+    @cached_property
     def _unclaimed(self) -> dict[tuple[str, str], dict[str, list[Entry]]]:
-        """By scope and source, then by wording. Those that hold markup are also under `_TAGGED`."""
+        """By scope, source and wording. Those with markup are also under `_TAGGED`, and paragraphs under `_LONG`."""
         found: dict[tuple[str, str], dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
         for namespace in self._namespaces.values():
             for entry in namespace.catalog.entries():
@@ -142,6 +165,8 @@ class EarlierImports:
                     found[namespace.name, name][_bare(content)].append(entry)
                     if recommends(unled := content.partition(": ")[2]):
                         found[namespace.name, name][_bare(unled)].append(entry)
+                    if "\n\n" in content:
+                        found[namespace.name, name][_LONG].append(entry)
                     if has_structure(content):
                         found[namespace.name, name][_TAGGED].append(entry)
         return found
@@ -162,11 +187,15 @@ def _is_anothers(entry: Entry, memory: Memory) -> bool:
 
 
 def _is_among(headings: str | None, others: str | None) -> bool:
-    return not headings or {title.strip("<>") for title in headings.split(" > ")} <= set((others or "").split(" > "))
+    return not headings or {title.strip("<>/ ") for title in headings.split(" > ")} <= set((others or "").split(" > "))
 
 
 def _plain(text: str) -> str:
     return "".join(f" {word} " for word in words(text))
+
+
+def _plain_lines(text: str) -> str:
+    return "".join(f"\n{line}\n" for line in map(_plain, text.split("\n")) if line)
 
 
 def _bare(text: str) -> str:

@@ -28,6 +28,7 @@ _RULE_FOLDER = re.compile(f"(?:^|/)(?:{_RULE_FOLDERS})/")
 _CALLED_BY_NAME = re.compile(
     r"(?:^|/)(?:SKILL\.md$|\.(?!github/workflows)[\w-]+/(?:skills|workflows|commands)/)", re.IGNORECASE
 )
+_TEMPLATE = re.compile(r"\d[-_. ](?:(?:adr|madr|decision|record)[-_ ])*template\.\w+$", re.IGNORECASE)
 _KEY = re.compile(r"([A-Za-z][\w -]{0,40}):(.*)")
 
 
@@ -64,6 +65,8 @@ def read_guide(name: str, text: str, *, as_rules: bool = False) -> Guide:
     body = "\n" * (len(lines) - 1 - body.count("\n")) + body
     values = {key.lower(): value for key, value in read_header(header or "")[0].items() if value not in (None, "", [])}
     if not (as_rules or reader_of(name)) and is_record(name, values, body):
+        if _TEMPLATE.search(name):
+            return Guide(is_record=True, leftovers=[("a template", "")])
         return _decision(read_record(name, values, body))
     guide = _scope(name, _header_fields(header or ""))
     guide.description = _phrase(values.get("description"))
@@ -84,8 +87,9 @@ def superseded_among(relations: Mapping[str, str]) -> set[str]:
 def _decision(record: Record) -> Guide:
     guide = Guide(title=record.title, is_record=True)
     guide.relations = "" if record.state in NEVER_ADOPTED else record.relations
-    parts = [Part(block.text, block.start + 1) for block in record.decided] or [Part(record.title, 1)]
-    headings = (record.title,) if record.decided else ()
+    said = [block for block in record.decided if not block.text.startswith("<!--")]
+    parts = [Part(block.text, block.start + 1) for block in said] or [Part(record.title, 1)]
+    headings = (record.title,) if said else ()
     is_live = record.state in ("active", None)
     (guide.rules if is_live else guide.withdrawn).append(Rule(headings, headings, parts, parts[0].line))
     return guide

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from kb.text.encoding import unix_lines
-from kb.text.fences import without_fences
+from kb.text.fences import fence_after, without_fences
 
 _BREAK = "\r"
 """A line break that the page does not have, and so does not count."""
@@ -126,11 +126,12 @@ def _take_comments(lines: list[str], prose: list[str]) -> list[str]:
 
 def _tag_callouts(lines: list[str], prose: list[str]) -> None:
     """MkDocs indents a callout under `!!! note`, and Docusaurus sets it between `:::note` and `:::`."""
-    closing = ""
+    closing = fence = ""
     for number, line in enumerate(lines):
         before = ""
-        if closing and line[:1].strip():
+        if closing and line[:1].strip() and not fence:
             before, closing = closing + _BREAK, ""
+        fence = fence_after(line, fence)
         if not prose[number].strip():
             pass
         elif found := _INDENTED_CALLOUT.fullmatch(line):
@@ -141,7 +142,7 @@ def _tag_callouts(lines: list[str], prose: list[str]) -> None:
             indent = " " * (len(line) - len(line.lstrip(" ")))
             line = _CLOSES_INLINE.sub(rf"{_BREAK}{indent}\1", _OPENS_INLINE.sub(rf"\1\2{_BREAK}\1", line))
         lines[number] = before + line
-    lines[-1] += closing and _BREAK + closing
+    lines[-1] += _BREAK + closing if closing and not fence else ""
 
 
 def _callout(kind: str, title: str) -> str:

@@ -59,7 +59,7 @@ def split_rules(text: str) -> Page:
                 outside_tags.append(trail)
                 trail = [*trail, *(Block(OPENING, 0, 0, label) for label in section.labels), block][-MAX_DEPTH:]
             elif block.kind == CLOSING:
-                trail = outside_tags.pop()
+                trail = outside_tags.pop() if outside_tags else trail
             else:
                 trail = [*(heading for heading in trail if heading.level < block.level), block]
             is_bare = following is None or following.kind == CLOSING or 0 < following.level <= block.level

@@ -13,6 +13,7 @@ def _words(pattern: str) -> re.Pattern[str]:
     return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
 
 
+_LINES_OF_A_FRAGMENT = 10
 _DONT = r"do not|don['’]?t"
 _DIRECTIVE = _words(
     rf"always|never|{_DONT}|no|avoid|use|prefer|favou?r|keep|write|run|follow|make|ensure|add|put|include|handle"
@@ -103,7 +104,9 @@ def recommends(text: str) -> bool:
 
 
 def holds_orders(code: str) -> bool:
-    """Some rule files set their rules out as a program's list of strings."""
+    """Some rule files set their rules out as a program's list of strings, or as JSON."""
+    if code.startswith("{\n") and code.count("\n") > _LINES_OF_A_FRAGMENT:
+        return True
     return sum(is_directive(line.lstrip(" \t\"'-")) and len(line.split()) > 3 for line in code.split("\n")) > 1
 
 
@@ -133,7 +136,7 @@ def is_retired(title: str) -> bool:
 
 def withdraws(title: str, rule: str) -> bool:
     """Under a bare "Deprecated", a rule that forbids a thing or names its successor is a warning in force."""
-    return is_retired(title) and not (_OF_THINGS.fullmatch(title) and _WARNS.search(rule))
+    return is_retired(title) and not (("`" in title or _OF_THINGS.fullmatch(title)) and _WARNS.search(rule))
 
 
 def withdrawal_in(rule: str) -> list[str]:

@@ -12,6 +12,7 @@ from kb.errors import InvalidInputError
 from kb.model.header_keys import KEYS
 from kb.model.header_values import FREE_TEXT, READERS, REGEXES, field_name, wikilinks
 from kb.model.problem import Level, Problem
+from kb.model.status import flagged_status
 from kb.store.format import yaml_header as headers
 from kb.store.format.properties import with_yaml_header
 from kb.text.encoding import decode, unix_lines
@@ -154,6 +155,8 @@ def _read_fields(parsed: Parsed, header: str) -> None:
     for name in ("id", "type", "title", "status"):
         if parsed.fields.get(name) == "":
             del parsed.fields[name]
+    if "status" not in parsed.fields and (status := flagged_status(extra)):
+        parsed.fields["status"] = status
     if extra:
         parsed.fields["extra"] = extra
 

@@ -15,6 +15,7 @@ from kb.errors import InvalidInputError
 from kb.model.header_keys import KEYS
 from kb.model.header_values import FREE_TEXT, REGEXES, field_name, wikilinks
 from kb.model.memory import Memory
+from kb.model.status import flagged_status
 from kb.model.times import format_time
 from kb.store.format import key_places
 from kb.store.format import yaml_header as headers
@@ -69,6 +70,9 @@ def rewrite(data: bytes, changes: Mapping[str, Any]) -> bytes:
 
     expected = before.fields | changes | ({} if extra is None else {"extra": extra})
     keys = {name: _REMOVE if _is_unset(name, changes[name]) else changes[name] for name in KEYS if name in changes}
+    is_flagged = any(flagged_status(fields.get("extra", {})) for fields in (before.fields, expected))
+    if is_flagged and ("status" in changes or unknown):  # It overrules a key such as `deprecated: true`.
+        keys["status"] = expected.get("status") or _BLANK.status
     for verbatim in (False, True):
         try:
             if verbatim:
