@@ -24,7 +24,7 @@ class Copies:
     cautions: dict[Entry, str] = field(default_factory=dict)
     hidden: frozenset[str] = frozenset()
     """The ids of the copies that their source has overruled, and of the sources' rules that a copy stands for."""
-    standing: dict[Entry, tuple[str, int]] = field(default_factory=dict)
+    standing: dict[Entry, tuple[str, float]] = field(default_factory=dict)
     """Those that were always on, each with its file and its place there."""
     waiting: set[Entry] = field(default_factory=set)
     """Those that were for certain files or tasks only."""
@@ -80,7 +80,10 @@ class _Tracker:
             if _was_always_on(entry, source):
                 line = next((rule.line for other, rule in saying if other is source), None)
                 place = fields.get("metadata", {}).get("line")
-                copies.standing[entry] = str(entry.source_file), line or (place if isinstance(place, int) else 0)
+                copies.standing[entry] = (
+                    str(entry.source_file),
+                    line or (place if isinstance(place, int | float) else 0),
+                )
             is_of_rules = not entry.created_at and kind_of(entry.source_file or "") in (Kind.INSTRUCTIONS, Kind.SKILL)
             if is_of_rules and (entry.paths or entry not in copies.standing):
                 copies.waiting.add(entry)
