@@ -46,11 +46,12 @@ def for_action(
         found.extend(candidate for candidate in best if candidate.entry not in surplus)
 
     files_so_far = (*situation.files, *situation.earlier_files)
-    if situation.error:
+    line = CommandLine(situation.command)
+    # What `cat` or `grep` prints may look like an error, and not every agent tells whether it was one.
+    if situation.error and not line.only_looks:
         add(_by_names(workspace, error_codes(situation.error), "the error", accept), _MOST_BY_MEANING, ())
         add(for_error(workspace, situation.error, accept), _MOST_BY_MEANING, ())
     if situation.command:
-        line = CommandLine(situation.command)
         add(_by_patterns(workspace, line, accept), _MOST_RANKED, ())
         add(_by_mention(workspace, line, accept), _MOST_FOR_COMMAND, files_so_far)
     if situation.written:

@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from mcp_client import talk
 
+from kb import Memory
 from kb.agents.hooks.events import Event
 from kb.errors import InvalidInputError
 
@@ -197,3 +199,26 @@ def test_a_neighbours_matcher_is_not_widened(project):
     project.kb("connect", "claude")
     theirs, ours = json.loads(file.read_text())["hooks"]["PreToolUse"]
     assert "Bash" not in theirs["matcher"] and len(theirs["hooks"]) == 1 and "Bash" in ours["matcher"]
+
+
+def test_a_memory_that_has_the_keys_among_its_extra_ones_is_saved(base):
+    listed = base.save(Memory(content="Only the job tags.", extra={"commands": "git tag*", "owner": "ops"})).memory
+    assert (listed.commands, listed.extra) == (["git tag*"], {"owner": "ops"})
+    mapped = base.save(Memory(content="The build is slow.", extra={"commands": {"build": "make"}})).memory
+    assert mapped.metadata["commands"] == {"build": "make"}
+
+
+def test_an_agent_proposes_the_keys_and_may_give_one_string_for_a_list(shop, base):
+    async def conversation(call, client):
+        keys = {"commands": "make ship*", "applies_when": ["shipping"], "forbid_command": "^rsync", "severity": "error"}
+        assert "is pending" in await call("propose", content="Ship with make, on weekdays.", **keys)
+
+    talk(shop.root, conversation)
+    assert base.guard_command("rsync a b") == []
+    saved = base.approve(base.pending()[0].id).memory
+    assert (saved.commands, saved.applies_when) == (["make ship*"], ["shipping"])
+    assert [finding.level for finding in base.guard_command("rsync a b")] == ["error"]
+
+
+def test_what_a_read_prints_is_no_error(shop, base):
+    assert given(base, command="cat server.log | tail", error=TOO_MANY) == set()

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from msgspec import structs
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import YAMLError
@@ -13,7 +14,7 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScala
 
 from kb.errors import InvalidInputError
 from kb.model.header_keys import KEYS
-from kb.model.header_values import FREE_TEXT, REGEXES, field_name, wikilinks
+from kb.model.header_values import FREE_TEXT, READERS, REGEXES, field_name, wikilinks
 from kb.model.memory import Memory
 from kb.model.status import flagged_status
 from kb.model.times import format_time
@@ -38,10 +39,23 @@ def stored_fields(memory: Memory) -> dict[str, Any]:
 
 def render(memory: Memory) -> bytes:
     """A new file."""
-    fields = stored_fields(memory)
+    fields = stored_fields(_with_later_keys(memory))
     if memory.title == memory.implied_title:
         del fields["title"]
     return rewrite(b"", {name: value for name, value in fields.items() if not _is_unset(name, value)})
+
+
+def _with_later_keys(memory: Memory) -> Memory:
+    """A proposal that 0.1.0 stored has these among its extra keys. A value of another shape becomes metadata."""
+    for key, value in list(memory.extra.items()):
+        if (name := field_name(key)) in ("commands", "applies_when", "forbid_command"):
+            rest = {other: kept for other, kept in memory.extra.items() if other != key}
+            try:
+                read = {name: getattr(memory, name) or READERS[KEYS[name].kind](value)}
+            except InvalidInputError:
+                read = {"metadata": {key: value} | memory.metadata}
+            memory = structs.replace(memory, extra=rest, **read)
+    return memory
 
 
 def is_editable(parsed: Parsed) -> bool:

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 from kb.text.patterns import compile_pattern
 from kb.text.shell.commands import run_by, simple_commands, spelled
-from kb.text.shell.programs import RUNNERS
+from kb.text.shell.programs import LOOKERS, RUNNERS
 
 _NAMES_AN_OPERATOR = re.compile(r"\\\||\[\|&?\]|&&|;")
 _JOINTS = {"": "\n", "\n": "\n", "(": "\n", ";": "; "}
@@ -16,6 +16,7 @@ class CommandLine:
 
     def __init__(self, line: str) -> None:
         self.commands = commands = simple_commands(line.encode(errors="replace").decode())
+        self.only_looks = bool(commands) and all(c.words[0] in LOOKERS for c in commands if c.words)
         self._spellings = {text for command in commands for text in command.spellings if text}
         inner = {spelled(words) for command in commands for words in run_by(command.words)}
         scripts = {spelled(c.words[1:]) for c in commands if c.words[:1] in RUNNERS}  # With their folders.

@@ -60,7 +60,7 @@ LEADING_OPTIONS = _options(
 )
 """The programs that have subcommands, with the options that may stand before one and take a value."""
 
-RUNNERS = {
+RUNNERS: dict[tuple[str, ...], frozenset[str]] = {
     **{(name,): _names("-p --package --from --with --python") for name in ("npx", "bunx", "pnpx", "uvx")},
     **{(name, "exec"): _names("-w --workspace") for name in ("npm", "pnpm", "yarn", "bundle")},
     **{(name, "dlx"): _names("-p --package") for name in ("pnpm", "yarn")},
