@@ -87,6 +87,8 @@ def digests(document: Document) -> Iterator[bytes]:
 
 
 def has_phrases(document: Document) -> bool:
+    if len(document.layout) <= _PLACE.size:
+        return False
     _, start, end = _PLACE.unpack_from(document.layout, -_PLACE.size)
     return bool(start > end)
 

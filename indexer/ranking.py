@@ -156,7 +156,8 @@ class Question(Generic[Key]):
                 self._nominate(embeddings.static, static_vector, favoured if vector is None else ())
             if vector is not None:
                 self._nominate(embeddings.refined, vector, favoured)
-        self._nominate_texts_of_phrases()
+        if self._store.with_phrases:
+            self._nominate_texts_of_phrases()
         if not (slots := sorted(self._candidates)):
             return []
         signals = {"keywords": self._keyword_shares(slots)}
@@ -208,15 +209,15 @@ class Question(Generic[Key]):
                 if key in matches:
                     continue
                 match = Match(key, values[row], slot, tier, hashes[slot], columns, row)
-                if (slot, key) in self._phrases:
+                if self._phrases and (slot, key) in self._phrases:
                     phrases.setdefault(key, match)
-                elif shares[row] or match.span != LABEL:
+                elif shares[row] or span_of(key, hashes[slot]) != LABEL:
                     matches[key] = match
         for key, phrase in phrases.items():
             match = matches[key]
             match.phrase, match.by_phrase = phrase, with_phrase(match.score, phrase.score) - match.score
             match.score += match.by_phrase
-        return sorted(matches.values(), key=lambda match: -match.score)
+        return sorted(matches.values(), key=lambda match: -match.score) if phrases else list(matches.values())
 
 
 def _fuse(

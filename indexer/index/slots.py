@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Generic
 
 from indexer.cache import Cache
-from indexer.documents import HASH_BYTES, Key, digests, passage_of
+from indexer.documents import HASH_BYTES, Key, digests, has_phrases, passage_of
 from indexer.index.embeddings import Embeddings
 from indexer.index.keywords import KeywordIndex
 from indexer.models.loading import Models
@@ -29,6 +29,7 @@ class PassageStore(Generic[Key]):
         self.first_owners: list[Key | None] = []
         self._other_owners: dict[int, dict[Key, None]] = {}
         """Apart, because few passages have any."""
+        self.with_phrases: set[Key] = set()
         self.changes = 0
         """How many passages have come or gone since the last snapshot."""
         self._free: list[int] = []
@@ -76,6 +77,8 @@ class PassageStore(Generic[Key]):
         """Additions come first, so that a passage which survives an edit or a move keeps its slot."""
         new: dict[int, str] = {}
         for document in added:
+            if has_phrases(document):
+                self.with_phrases.add(document)
             for digest in digests(document):
                 slot = self.slot_of.get(digest)
                 if slot is None:
@@ -89,6 +92,7 @@ class PassageStore(Generic[Key]):
                 self._embed(new)
                 new = {}
         self._embed(new)
+        self.with_phrases.difference_update(removed := list(removed))
         self._release([slot for document in removed for slot in self.slots(document) if self._disown(slot, document)])
 
     def _claim(self, digest: bytes, text: str) -> int:

@@ -1,5 +1,6 @@
 """The memories that match what the user asks for."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, partial
 from typing import TYPE_CHECKING
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from indexer.search import Index
 
 _SEARCH_DEPTH = 30
+_CONTENDERS = 10
 _VERIFIED_WHILE_REFINING = 12
 _RULES_WHILE_REFINING = 5
 _BREADTH_WHEN_DEEP = 3
@@ -38,13 +40,13 @@ def for_task(workspace: Workspace, situation: Situation, accept: Filter, near_mi
     found: dict[Entry, Candidate] = {}
     for query in queries_for(situation):
         matches = index.search(query, _SEARCH_DEPTH, accept, favoured=rules)
-        judged = _with_similarity(index, query, [m for m in matches if work(m.key.paths) is not Work.ELSEWHERE])
+        judged = _with_similarity(index, query, _contenders(matches, work, _CONTENDERS * breadth))
         evidence = [_evidence(match, similarity, work(match.key.paths) is Work.UNKNOWN) for match, similarity in judged]
         objections = gate.objections(evidence, index.passages_among(accept), breadth)
-        verdicts = [(match, objection) for (match, _), objection in zip(judged, objections, strict=True)]
-        if near_misses:
-            verdicts += [(match, ELSEWHERE_REASON) for match in matches if work(match.key.paths) is Work.ELSEWHERE]
-        for match, objection in verdicts:
+        verdicts = {match.key: objection for (match, _), objection in zip(judged, objections, strict=True)}
+        for match in matches if near_misses else (match for match, _ in judged):
+            is_elsewhere = work(match.key.paths) is Work.ELSEWHERE
+            objection = verdicts.get(match.key, ELSEWHERE_REASON if is_elsewhere else gate.OUTRANKED)
             earlier = found.get(match.key)
             if (objection and (earlier or not near_misses)) or (earlier and earlier.eligible):
                 continue
@@ -52,6 +54,20 @@ def for_task(workspace: Workspace, situation: Situation, accept: Filter, near_mi
             found[match.key] = Candidate(match.key, objection or "it matches the task", added, match, not objection)
     _lift_related(workspace, found, lambda entry: accept(entry) and work(entry.paths) is not Work.ELSEWHERE)
     return list(found.values())
+
+
+def _contenders(
+    matches: "list[Match[Entry]]", work: Callable[[tuple[str, ...]], Work], most: int
+) -> "list[Match[Entry]]":
+    """The best of each kind that the gate tells apart, of those that are not for other files."""
+    kept: list[Match[Entry]] = []
+    taken: defaultdict[tuple[bool, bool], int] = defaultdict(int)
+    for match in matches:
+        kind = match.key.type in RULE_TYPES, has_phrases(match.key)
+        if taken[kind] < most and work(match.key.paths) is not Work.ELSEWHERE:
+            taken[kind] += 1
+            kept.append(match)
+    return kept
 
 
 def _with_similarity(

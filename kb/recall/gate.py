@@ -15,7 +15,7 @@ _DECISIVE_KEYWORDS = 0.75
 _PHRASE_CHANCE = 0.04
 """Phrases are worded like requests, so by chance they come this much closer to any request."""
 _STRONG = 0.8
-_MOST_OF_A_KIND = 30
+OUTRANKED = "enough others match better"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +55,7 @@ def threshold(passages: int) -> float:
 
 
 def objections(candidates: list[Evidence], passages: int, breadth: int = 1) -> list[str | None]:
-    """For each candidate, best first, why it is not relevant, or None if it is. `breadth` multiplies the places."""
+    """For each candidate, why it is not relevant, or None if it is. `breadth` multiplies the places."""
     chance = threshold(passages)
     on_topic = [evidence for evidence in candidates if _is_close(evidence, chance)]
     best = {phrased: max(_standings(on_topic, phrased), default=0) for phrased in (False, True)}
@@ -63,11 +63,11 @@ def objections(candidates: list[Evidence], passages: int, breadth: int = 1) -> l
     for is_rule, bars in ((True, _RULE), (False, _OTHER)):
         passed = {n: e for n, e in enumerate(candidates) if not found[n] and e.is_rule == is_rule}
         rivals = {phrased: sorted(_standings(list(passed.values()), phrased)) for phrased in (False, True)}
-        for position, (number, evidence) in enumerate(passed.items()):
+        for number, evidence in passed.items():
             better = len(passed) - bisect_right(rivals[evidence.has_phrases], evidence.relevance)
             places = breadth * (bars.places if evidence.has_phrases else bars.places_without_phrases)
-            if position >= _MOST_OF_A_KIND or (better >= places and evidence.relevance < _STRONG):
-                found[number] = "enough others match better"
+            if better >= places and evidence.relevance < _STRONG:
+                found[number] = OUTRANKED
     return found
 
 

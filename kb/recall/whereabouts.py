@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import Enum
+from functools import lru_cache
 from itertools import takewhile
 
 from kb.recall.follow_ups import continues
@@ -31,7 +32,7 @@ def work_relative_to(paths: tuple[str, ...], situation: Situation) -> Work:
     if not paths or applies_to(paths, _ANY_FILE):
         return Work.WITHIN
     in_hand = [file for file in situation.files if file not in situation.task.reported]
-    places = in_hand or (situation.earlier_files if continues(situation) else ())
+    places = in_hand or (situation.earlier_files if situation.earlier_files and continues(situation) else ())
     if any(applies_to(paths, file) for file in (*places, *situation.task.reported)):
         return Work.WITHIN
     if not in_hand and any(_is_spoken_of(pattern, situation.task.queries, places) for pattern in paths):
@@ -41,8 +42,9 @@ def work_relative_to(paths: tuple[str, ...], situation: Situation) -> Work:
     return Work.ELSEWHERE
 
 
-def _fixed_parts(pattern: str) -> list[str]:
-    return list(takewhile(lambda part: not _WILD.search(part), pattern.removeprefix("./").strip("/").split("/")))
+@lru_cache(1024)
+def _fixed_parts(pattern: str) -> tuple[str, ...]:
+    return tuple(takewhile(lambda part: not _WILD.search(part), pattern.removeprefix("./").strip("/").split("/")))
 
 
 def _may_reach(pattern: str, folder: str) -> bool:
@@ -60,5 +62,6 @@ def _is_spoken_of(pattern: str, prompts: Sequence[str], places: Sequence[str]) -
     return is_near and bool(name) and name <= _singulars(" ".join(prompts))
 
 
-def _singulars(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in _WORD.findall(text.lower())}
+@lru_cache(256)
+def _singulars(text: str) -> frozenset[str]:
+    return frozenset(word.removesuffix("s") for word in _WORD.findall(text.lower()))
