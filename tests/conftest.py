@@ -141,3 +141,12 @@ def project(tmp_path):
 def base(project):
     with KnowledgeBase(project.memories) as base:
         yield base
+
+
+@pytest.fixture
+def guided(tmp_path):
+    from guided import Guided
+
+    repository = Guided(tmp_path / "guided")
+    with repository.base:
+        yield repository
