@@ -1,11 +1,8 @@
 """Writing to one folder: under its lock, with nothing lost, ending in one commit."""
 
 import os
-import re
 import time
-from collections.abc import Callable, Collection, Iterable, Mapping
-from contextlib import suppress
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,9 +27,6 @@ from kb.store.state.drafts import Draft
 from kb.text.shortening import shorten
 
 _DRAFT_NAME = ".kb-write.tmp"
-_MOST_LAG = timedelta(days=30)
-"""How far a header's date may fall behind, since it is all that a shallow clone or a squashed commit has."""
-_PLAIN_ID = re.compile(r"[\w-]+", re.ASCII)
 
 
 class Change:
@@ -45,8 +39,6 @@ class Change:
         self.may_commit = True
         self.offered = 0
         """How many new memories it has been given."""
-        self.results: dict[str, Memory] = {}
-        """By path, the last memory that a caller was given, whose version `finish` keeps true."""
         self.reasons: set[str | None] = set()
         self._refuse_secrets, self._subject = refuse_secrets, message
         if message:
@@ -62,8 +54,6 @@ class Change:
         """The earlier paths of files that were renamed by hand, by their present paths."""
         self._never_committed: set[str] = set()
         """Removed files that at most the index knows."""
-        self._dates: dict[str, tuple[str, datetime]] = {}
-        """By path, the id and the new date that the commit is to record."""
         self._only_new_names = True
         self._safe: set[tuple[str, str | None]] = set()
         self._lock = WriteLock(namespace)
@@ -113,21 +103,6 @@ class Change:
             self._private.setdefault(memory.path, preserving.HOLDS_PRIVATE.format(path=memory.path))
         self._write(memory.id, memory.path, data, memory)
         return True
-
-    def dating(self, memory: Memory, date: datetime) -> dict[str, Any]:
-        """The fields that date a memory anew, along with some other change. None, where the commit can carry the date.
-
-        Two branches never write the same date, so in the header it would make them conflict.
-        """
-        entry = self.namespace.catalog.by_path[str(memory.path)]
-        stated = entry.updated_at or entry.created_at
-        is_close = not stated or date - stated < _MOST_LAG
-        is_shared = self._commits(entry.path) and preserving.was_committed(self.namespace, memory)
-        if not (is_close and is_shared and _PLAIN_ID.fullmatch(memory.id)):
-            return {"updated_at": date}
-        self._dates[entry.path] = memory.id, date
-        self.namespace.uncommitted_dates = dict(self._dates.values())
-        return {}
 
     def join(self, kept: Memory, dropped: Memory) -> None:
         """Before a merge. If either is private, a commit would publish its words, or take the other from the team."""
@@ -192,15 +167,12 @@ class Change:
         try:
             stopped = Outcome(Receipt(note=commits.STOPPED), interrupted=True)
             outcome = stopped if interrupted or is_interrupted() else self._commit()
-            if not outcome.interrupted:
-                self._write_dates(unless_held=outcome.held)
             for path, (copy, _) in self._copies.items():
                 if self.namespace.prefix + path in outcome.held:
                     self.namespace.drafts.drop(copy)
             for name in outcome.receipt.__struct_fields__:
                 setattr(self.receipt, name, getattr(outcome.receipt, name))
         finally:
-            self.namespace.uncommitted_dates = {}
             self._lock.release()
         if outcome.interrupted:
             raise Interrupted(self._state())
@@ -228,19 +200,7 @@ class Change:
             next(iter(self.reasons)) if len(self.reasons) == 1 else None,
             self._only_new_names,
             self._keep_displaced,
-            dict(date for path, date in self._dates.items() if path in paths),
         )
-
-    def _write_dates(self, unless_held: Collection[str]) -> None:
-        """With no commit to carry them, they go into the headers after all."""
-        for path, (id, date) in self._dates.items():
-            if path in self._copies and self.namespace.prefix + path not in unless_held:
-                copy, draft = self._copies[path]
-                with suppress(KbError):  # The file has been changed since, which is not to be undone.
-                    written = Memory(content="", path=path, version=blob_hash(draft.data))
-                    self._write(id, path, data := rewrite(draft.data, {"updated_at": date}), written)
-                    self.results.get(path, written).version = blob_hash(data)
-                    self.namespace.drafts.drop(copy)
 
     def _keep_displaced(self, path: str, data: bytes) -> None:
         """It is dated before kb's own version, which is the one that `restore` should find."""

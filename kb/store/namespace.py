@@ -4,11 +4,9 @@ import hashlib
 import os
 import shutil
 import unicodedata
-from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from types import MappingProxyType
 
 from indexer.cache import Cache
 from indexer.watch.watcher import Watcher
@@ -40,8 +38,6 @@ class Namespace:
     """The repository of the code that the memories are about: their own, unless `memories/` is a submodule."""
     top: Path
     """What the `paths` and `source_file` of a memory are relative to."""
-    uncommitted_dates: Mapping[str, datetime] = MappingProxyType({})
-    """By id, what the open change will put in its commit's trailers."""
 
     def __init__(self, name: str, root: Path) -> None:
         self.name, self.root = name, root
@@ -88,7 +84,7 @@ class Namespace:
             added = lineage.commits[line[0].commit].time
             step = next((step for step in reversed(line) if step.facts.body_hash == entry.body_hash), None)
             edited = step.edited if step else entry.modified
-        stated = self._stated(entry, lineage)
+        stated = entry.updated_at or entry.created_at
         updated = stated.timestamp() if stated else added
         created = entry.created_at.timestamp() if entry.created_at else min(added, updated)
         # kb's own commit follows the date that it writes by a moment.
@@ -96,18 +92,9 @@ class Namespace:
 
     def dates(self, entry: Entry) -> tuple[datetime, datetime]:
         created, updated = self.times(entry)
-        stated = self._stated(entry, self.lineage)
+        stated = entry.updated_at or entry.created_at
         is_stated = stated and stated.timestamp() == updated  # Then it keeps its fraction of a second.
         return entry.created_at or _date(created), stated if stated and is_stated else _date(updated)
-
-    def _stated(self, entry: Entry, lineage: Lineage) -> datetime | None:
-        """The latest date that the header or a commit's trailer gives."""
-        latest = self.uncommitted_dates.get(entry.id) or entry.updated_at or entry.created_at
-        for step in line_of(lineage, entry):
-            if (dates := lineage.commits[step.commit].dates) and entry.id in dates:
-                date = datetime.fromtimestamp(dates[entry.id], UTC)
-                latest = max(date, latest or date)
-        return latest
 
     def spellings_of(self, text: str) -> list[str]:
         """The paths here that it may mean: it is absolute, or relative to the folder, its parent or the repository."""

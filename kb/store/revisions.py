@@ -70,8 +70,6 @@ def committed(namespace: Namespace, lineage: Lineage, line: list[Step], id: str)
             revision = _revision(namespace, id, step.path, blobs[step.blob], commit.time)
             revision.commit, revision.author, revision.deleted = commit.hash, commit.author, step.deleted
             revision.partial = commit.hash in lineage.shallow or len(blobs) < len({step.blob for step in line})
-            if commit.dates and id in commit.dates:
-                revision.memory.updated_at = datetime.fromtimestamp(commit.dates[id], UTC)
             with suppress(InvalidInputError):
                 revision.reason = ChangeReason.require(commit.reason)
             found.append(revision)

@@ -97,7 +97,7 @@ def edit(
             for name in set(altered[relation]) - set(old.fields.get(relation, ())):
                 if any(name in namespace.catalog.by_id for namespace in workspace.namespaces.values()):
                     _link_target(workspace, memory, relation, name)
-        stamp = _stamp(change, memory, why, altered.get("content")) if altered.keys() & set(_SUBSTANCE) else {}
+        stamp = _stamp(workspace, memory, why, altered.get("content")) if altered.keys() & set(_SUBSTANCE) else {}
         stamp |= {"allow_secret": True} if allow_secret else {}
         change.replace(memory, rewrite(data, stamp) if stamp else data)
         edited = reread(workspace, change, memory.path)
@@ -179,7 +179,7 @@ def revise(
     changes = {name: value for name, value in changes.items() if value != stated.get(name, getattr(memory, name))}
     changes = checked_changes(workspace, memory, changes) if changes else {}
     if (reason and not changes) or changes.keys() & set(_SUBSTANCE):
-        changes |= _stamp(change, memory, reason, changes.get("content"))
+        changes |= _stamp(workspace, memory, reason, changes.get("content"))
     if not change.update(memory, changes):
         return Written(outcome="unchanged", memory=memory, receipt=change.receipt)
     revised = reread(workspace, change, memory.path)
@@ -187,17 +187,18 @@ def revise(
     return Written(outcome="updated", memory=revised, receipt=change.receipt)
 
 
-def _stamp(change: Change, memory: Memory, reason: str | None, content: str | None) -> dict[str, Any]:
+def _stamp(workspace: Workspace, memory: Memory, reason: str | None, content: str | None) -> dict[str, Any]:
     """History tells a repeated reason from the old one by the date beside it, so the two never share one.
 
     Otherwise git dates an edit of part of a text, so that another branch can edit another part.
     """
+
     stamp: dict[str, Any] = {"change_reason": reason and str(reason)}
-    date = now() if now() > memory.updated_at else datetime.now(UTC)
-    if reason and reason == memory.change_reason:
-        return stamp | {"updated_at": date}
     is_partial = content and any(map(str.strip, set(content.split("\n")) & set(memory.content.split("\n"))))
-    return stamp if is_partial and was_committed(change.namespace, memory) else stamp | change.dating(memory, date)
+    is_repeated = reason and reason == memory.change_reason
+    if is_repeated or not (is_partial and was_committed(workspace.namespaces[memory.namespace_id], memory)):
+        stamp["updated_at"] = now() if now() > memory.updated_at else datetime.now(UTC)
+    return stamp
 
 
 def checked_changes(workspace: Workspace, memory: Memory, changes: Mapping[str, Any]) -> dict[str, Any]:

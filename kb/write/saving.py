@@ -81,7 +81,7 @@ def admit(workspace: Workspace, change: Change, memory: Memory, *, merge: bool =
         raise InvalidInputError(f"a memory with the id {memory.id} exists already")
     if merge and matches and matches[0].relation == DUPLICATE:
         kept = matches[0].memory
-        absorb(workspace, change, kept, memory, matches[0].is_less_precise)
+        absorb(workspace, change, kept, memory, matches[0].is_less_precise, max(now(), kept.updated_at))
         return Saved.of("merged", reread(workspace, change, kept.path), change, matches)
     path = change.create(memory)
     change.describe("Add", memory)
@@ -89,12 +89,12 @@ def admit(workspace: Workspace, change: Change, memory: Memory, *, merge: bool =
 
 
 def absorb(
-    workspace: Workspace, change: Change, kept: Memory, other: Memory, take_wording: bool, when: datetime | None = None
+    workspace: Workspace, change: Change, kept: Memory, other: Memory, take_wording: bool, when: datetime
 ) -> None:
     """Write into `kept` what the other memory adds. The restatement counts as a use and as an update."""
+
     if other.path is None:
         change.check(render(other))  # A secret is refused even where the kept memory is allowed one.
     uses = workspace.find(kept).usage_count + other.usage_count + 1
-    date = {"updated_at": when} if when else change.dating(kept, max(now(), kept.updated_at))
-    change.update(kept, merged_fields(kept, other, take_wording) | {"usage_count": uses} | date)
+    change.update(kept, merged_fields(kept, other, take_wording) | {"usage_count": uses, "updated_at": when})
     change.describe("Merge into", kept)

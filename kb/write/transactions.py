@@ -125,5 +125,4 @@ def reread(workspace: Workspace, change: Change, path: str | None) -> Memory:
     entry = change.namespace.catalog.by_path.get(path or "")
     if entry is None:
         raise ChangedError(f"{os.path.join(change.namespace.root, path or '')} was written, but is gone already")
-    memory = change.results[entry.path] = workspace.memory(entry)
-    return memory
+    return workspace.memory(entry)

@@ -159,3 +159,12 @@ def test_after_any_merges_the_history_of_each_file_ends_as_git_has_it(project, s
             followed = base.workspace.home.lineage
             for lineage in (followed, base.workspace.home.log._advance(Lineage(), followed.head)):
                 assert {line[-1].path: line[-1].blob for line in lineage.lines if not line[-1].deleted} == files
+
+
+@pytest.mark.parametrize(
+    "header",
+    ["type: fact\ntags: [a]", "tags: [a]\ntype: fact", "tags:\n- a\nstatus: active", "title: Queue\ntags: [a]"],
+)
+def test_a_pin_and_a_new_text_merge_in_a_header_of_two_keys(project, base, header):
+    project.write("queue.md", f"---\n{header}\n---\nThe queue holds 20 jobs\n")
+    assert_merges(project, base, "queue.md", [(("pinned",), ("content",))])

@@ -24,8 +24,6 @@ from kb.store.git.repository import GitError, Repository, literal, modified, run
 REASON_TRAILER = "Change-Reason"
 TIME_TRAILER = "Changed-At"
 """Git's own dates are whole seconds, too coarse to tell two quick changes apart."""
-DATE_TRAILER = "Dated-Anew"
-"""An id and a time: a memory's new `updated_at`, kept out of its header so that two branches can both give one."""
 IGNORED = "git ignores the file"
 STOPPED = "it was interrupted"
 
@@ -70,7 +68,6 @@ def commit(
     reason: str | None = None,
     new: bool = False,
     keep: Callable[[str, bytes], None] | None = None,
-    dates: Mapping[str, datetime] | None = None,
 ) -> Outcome:
     """The paths are relative to the repository. `new` says that git knows none of them, which saves asking it.
 
@@ -90,7 +87,6 @@ def commit(
     if ignored:
         notify(f"not committed, because git ignores it: {', '.join(ignored[:5])}")
     trailers = [f"{REASON_TRAILER}: {reason}"] * bool(reason)
-    trailers += [f"{DATE_TRAILER}: {id} {format_time(date)}" for id, date in (dates or {}).items()]
     trailers.append(f"{TIME_TRAILER}: {format_time(datetime.now(UTC))}")
     return _Commit(repository, changed, message, "\n".join(trailers), keep).make()
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from kb.model.times import parse_time
-from kb.store.git.commits import DATE_TRAILER, REASON_TRAILER, TIME_TRAILER
+from kb.store.git.commits import REASON_TRAILER, TIME_TRAILER
 
 _MOST_UNDONE = 200
 
@@ -20,8 +20,6 @@ class Commit(Struct, frozen=True, array_like=True, gc=False):
     time: float
     author: str
     reason: str
-    dates: dict[str, float] | None = None
-    """By id, of the memories that it dates anew."""
 
 
 class Facts(Struct, frozen=True, array_like=True, gc=False):
@@ -52,11 +50,10 @@ class FileChange(NamedTuple):
     """Then it is the difference from one of the parents."""
 
 
-_TRAILERS = (REASON_TRAILER, TIME_TRAILER, DATE_TRAILER)
 _OPTIONS = (
     # A line end is the one separator that neither a name nor an unfolded trailer can hold.
     "--format=%m%H %P%n%at%n"
-    + "".join(f"%(trailers:key={key},valueonly,unfold,separator=%x2C)%n" for key in _TRAILERS)
+    + "".join(f"%(trailers:key={key},valueonly,unfold,separator=%x2C)%n" for key in (REASON_TRAILER, TIME_TRAILER))
     + "%aN",
     *("--raw", "-z", "--root", "--no-abbrev", "--date-order", "--reverse", "--left-right"),
     *("--no-show-signature", "--no-follow", "--no-color", "--no-ext-diff", "--no-textconv", "--encoding=UTF-8"),
@@ -73,15 +70,13 @@ def parse_log(output: bytes, prefix: str) -> list[tuple[Commit | None, list[File
     last, parents = "", []
     for token in tokens:
         if (token := token.lstrip("\n")).startswith(("<", ">")):
-            names, seconds, reason, exact, dates, author = token.encode(errors="replace").decode().split("\n", 5)
+            names, seconds, reason, exact, author = token.encode(errors="replace").decode().split("\n", 4)
             name, *parents = names.split()
             if name == last:  # A merge is listed once for each parent.
                 continue
             last = name
             time = _exact_time(float(seconds or 0), exact)
-            commit = Commit(
-                name[1:], time, sys.intern(author), sys.intern(reason.split(",")[-1].strip()), _dates(dates)
-            )
+            commit = Commit(name[1:], time, sys.intern(author), sys.intern(reason.split(",")[-1].strip()))
             log.append((None if name[0] == "<" else commit, []))
         elif token.startswith(":"):
             log[-1][1].append(_change(token, tokens, prefix)._replace(in_merge=len(parents) > 1))
@@ -112,14 +107,6 @@ def _exact_time(author_time: float, trailer: str) -> float:
         if trailer and abs((exact := parse_time(trailer).timestamp()) - author_time) < 5:
             return exact
     return min(max(author_time, 0), 2**35)
-
-
-def _dates(trailers: str) -> dict[str, float] | None:
-    dates = {}
-    for id, _, time in (trailer.strip().partition(" ") for trailer in trailers.split(",") if trailer):
-        with suppress(ValueError):
-            dates[id] = parse_time(time).timestamp()
-    return dates or None
 
 
 def alike(old_body: str, new_body: str) -> bool:
