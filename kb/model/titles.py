@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 HEADINGS_KEY = "headings"
 """In `metadata`: the context as it was imported, so that one which a person has rewritten counts as a reason."""
+INCLUDER_KEY = "included_by"
+"""In `metadata`: the rule file that loaded the document which the rule was imported from."""
 LINE_KEY = "line"
 """In `metadata`: a number that sorts the rules of one file as their author did. At the first import, it is the line."""
 

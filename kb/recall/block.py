@@ -52,14 +52,14 @@ class Item:
     """As it has been packed."""
 
     def headings(self) -> tuple[str, ...]:
-        """The lines that it stands under: its type, or its file with the outermost heading, and then the others."""
+        """The lines that it stands under: its type, or its file and headings. The innermost is in its own line."""
         memory = self.memory
         if not self.file:
             name = _HEADINGS.get(memory.type) or _one_line(memory.type.replace("_", " ").capitalize())[:60]
             return (inert(f"## {name}"),)
         is_implied = all(path.startswith(self.file.rpartition("/")[0] + "/**") for path in memory.paths)
         place = self.file if is_implied else f"{self.file} (for {_cut(', '.join(memory.paths), 200)})"
-        outermost, _, inner = _cut(memory.title or "", _LONGEST_TITLE).partition(" > ")
+        outermost, _, inner = _cut(memory.title or "", _LONGEST_TITLE).rpartition(" > ")[0].partition(" > ")
         lines = [f"## {place}: {outermost}" if outermost else f"## {place}", *[f"### {inner}"] * bool(inner)]
         return tuple(inert(_one_line(line)) for line in lines)
 
@@ -101,8 +101,9 @@ class Item:
         notes = [f"Applies to: {_cut(', '.join(memory.paths), 200)}"] if memory.paths and not is_headed else []
         if with_reason and memory.reason:
             notes.append(f"Why: {_cut(memory.reason, _LONGEST_REASON)}")
-        if memory.title not in (None, memory.id) and not is_headed:
-            wording = titled(_cut(str(memory.title), _LONGEST_TITLE), wording)
+        if memory.title not in (None, memory.id):
+            title = _cut(str(memory.title), _LONGEST_TITLE)
+            wording = titled(title.rpartition(" > ")[2] if is_headed else title, wording)
         lines = [line for text in (f"{label} {wording}", *notes, *self.cautions) for line in text.splitlines() if line]
         return inert("- " + (_one_line(" ".join(lines)) if dense else "\n  ".join(lines)))
 

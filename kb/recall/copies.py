@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from kb.hosts.cursor import Cursor
+from kb.model.titles import INCLUDER_KEY
 from kb.recall.already import clauses
 from kb.sources.finding import Kind, Source, kind_of
 from kb.sources.rules import Cut, WholeRule
@@ -132,4 +133,4 @@ def _was_always_on(entry: Entry, source: Source | None) -> bool:
     name, metadata = entry.source_file or "", entry.fields().get("metadata", {})
     is_called = name.endswith(Cursor.rule_suffix) and not (entry.paths or entry.pinned)
     is_called = is_called or metadata.get("trigger", metadata.get("inclusion")) in _ON_REQUEST
-    return not entry.created_at and not is_called and (kind_of(name) == Kind.INSTRUCTIONS or "included_by" in metadata)
+    return not entry.created_at and not is_called and (kind_of(name) == Kind.INSTRUCTIONS or INCLUDER_KEY in metadata)

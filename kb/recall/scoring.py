@@ -58,6 +58,8 @@ _DIRECT_HITS = 2
 _DIRECT_MARGIN, _WIDE_MARGIN = 0.1, 0.25
 """Over the gate: for a rule that is given whatever its score, and for such a one from a less likely place."""
 _RARE = 3
+_SHORT_GUIDE, _SHORT_SECTION = 400, 150
+"""In tokens. So short a guide for the work in hand, or its sections on that work, are given whole."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,21 @@ class Scoring:
         pool = self._pool()
         cosines = self._index.cosines(self._doing.query, pool) if self._index else [None] * len(pool)
         found = [self._candidate(entry, cosine) for entry, cosine in zip(pool, cosines, strict=True)]
+        self.direct |= self._short_enough([candidate.entry for candidate in found if candidate.eligible])
         return sorted(found, key=lambda c: (c.entry not in self.direct, -round(c.score, 4), c.entry.path))
+
+    def _short_enough(self, entries: list[Entry]) -> set[Entry]:
+        topics, traits = self._doing.topics, self._library.traits
+        parts: dict[tuple[Guide, int], list[Entry]] = defaultdict(list)
+        for entry in entries:
+            guide = self._guide_of(entry)
+            if guide in self._skills or (topics & guide.topics and not (guide.is_skill or guide.is_manual)):
+                parts[guide, _SHORT_GUIDE].append(entry)
+            elif traits[entry].is_directive and not (guide.is_skill or guide.topics - topics):
+                is_on_it = not guide.is_manual and not topics.isdisjoint(traits[entry].topics)
+                parts[guide, _SHORT_SECTION] += [entry] * is_on_it
+        short = (part for (_, most), part in parts.items() if sum(traits[entry].tokens for entry in part) <= most)
+        return {entry for part in short for entry in part}
 
     def _guide_of(self, entry: Entry) -> Guide:
         return self._guides[entry.source_file or ""]

@@ -28,7 +28,8 @@ def blanked(memory: Memory) -> Memory:
     """With none of its words."""
     from kb.text.secrets import WITHHELD
 
-    return Memory(content=WITHHELD, **{name: getattr(memory, name) for name in _SHOWN_WITH_A_SECRET})
+    shown = (*_SHOWN_WITH_A_SECRET, *(() if memory.path else ("source_file", "line")))
+    return Memory(content=WITHHELD, **{name: getattr(memory, name) for name in shown})
 
 
 def notify_withheld(entry: Entry) -> None:

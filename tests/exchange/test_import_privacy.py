@@ -25,9 +25,9 @@ def bring(project, name=None, **options):
         return base.import_(name and project.root / name, **options)
 
 
-def brief(project):
+def brief(project, **about):
     with KnowledgeBase(project.memories) as base:
-        return base.context(record=False).text
+        return base.context(record=False, **about).text
 
 
 def auto_memory(home, project):
@@ -79,8 +79,8 @@ def test_a_private_source_is_recalled_in_its_own_project_only(project, other, fi
         (project.root / named).symlink_to(source)
     assert bring(project, named).created == 1
     assert bring(project, named).created == 0
-    assert "pay review" in brief(project)
-    assert "pay review" not in brief(other) + project.git("log", "-p")
+    assert "pay review" in brief(project) + brief(project, paths="mine/a.py")
+    assert "pay review" not in brief(other) + brief(other, paths="mine/a.py") + project.git("log", "-p")
 
 
 def test_the_user_may_choose_to_share_an_ignored_file(project):

@@ -272,7 +272,7 @@ def test_headings_are_not_given_as_reasons(project):
     )
     project.kb("import")
     brief = project.kb("context").stdout
-    assert "Data > Orders: Never drop" in brief and "Why:" not in brief and brief.count("Do not") == 1
+    assert "Orders: Never drop" in brief and "Why:" not in brief and brief.count("Do not") == 1
     file = project.memories / stored(project)["Never drop a table."]["path"]
     file.write_text(re.sub("context: .*", "context: Audits need them", file.read_text()))
     assert "Why: Audits need them" in project.kb("context").stdout

@@ -12,7 +12,7 @@ ALWAYS = "---\nalwaysApply: true\n---\n"
 
 def numbered(count, seed=1):
     pick = random.Random(seed)
-    words = "amber birch cedar delta ember fjord grove heron inlet jade kelp larch maple nectar otter pine".split()
+    words = re.findall(r"\w+", "amber birch cedar delta ember fjord grove heron inlet jade kelp larch maple otter pine")
     return [
         f"Rule {number}: always keep {' '.join(pick.choices(words, k=pick.randint(8, 30)))}." for number in range(count)
     ]

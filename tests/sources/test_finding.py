@@ -119,7 +119,7 @@ def test_a_rule_is_a_read_only_memory_that_only_search_and_context_include(guide
     assert "cents" in guided.kb("show", hit["id"]).stdout
     assert "cents" not in guided.kb("list").stdout + guided.kb("export", "jsonl").stdout
     for command in (["forget"], ["pin"], ["resolve"]):
-        assert "CLAUDE.md:5" in guided.kb(*command, hit["id"], status=2).stderr
+        assert "CLAUDE.md:5" in guided.kb(*command, hit["id"], status=1).stderr
     assert "cents" in guided.kb("context").stdout
     assert guided.json("usage", "--commit")["written"] == 1
     guided.kb("mute", hit["id"])

@@ -14,6 +14,7 @@ from kb.errors import InvalidInputError, NotFoundError
 from kb.exchange.importers.privacy import Privacy
 from kb.exchange.importers.reading import AGENT_FOLDERS, Alias, Destination, Found, Notice, Skipped, Source
 from kb.exchange.importers.registry import FORMATS
+from kb.exchange.importers.rule_files import included_by, read_included
 from kb.hosts import reader_of
 from kb.model.locality import EVERYWHERE, RECALLED_IN, is_local_name
 from kb.model.memory import RELATIONS, Memory, stable_id
@@ -106,11 +107,13 @@ def read(path: Path, into: Destination, format: str | None = None) -> Reading:
     sources = list(_walk(path, into, reading)) if is_folder else [Source(path, path.parent, into)]
     vault = next((folder for folder in (path, *path.parents) if os.path.isdir(folder / ".obsidian")), None)
     groups: dict[str | None, list[Source]] = defaultdict(list)
+    rule_files: list[Source] = []
     for source in sources:
         try:
             found = format or _format_of(source)
             if found and not FORMATS[found].is_linked:
                 reading.add(found, [source], FORMATS[found].read(source))
+                rule_files += [source] * bool(source.reader)
             else:
                 source.parts()
                 groups[found].append(source)
@@ -123,8 +126,11 @@ def read(path: Path, into: Destination, format: str | None = None) -> Reading:
     # Beside rules or decision records, other Markdown is a project's documentation.
     is_project = is_folder and not vault and (path == into.root or "rules" in reading.files or "adr" in groups)
     templates = _templates(vault) if vault and is_folder else None
+    includers = included_by(rule_files, groups[None])
     for source in groups.pop(None, []):
-        if is_project:
+        if includer := includers.get(source.name):
+            reading.add("rules", [source], read_included(source, includer))
+        elif is_project:
             reading.skipped.append(source.skip("neither a rule file nor a decision record; import it by name"))
         elif templates and source.path.is_relative_to(templates):
             reading.skipped.append(source.skip("a template of the vault"))

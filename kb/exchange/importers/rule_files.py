@@ -2,9 +2,10 @@
 
 from kb.exchange.importers.reading import NO_TIMES, Alias, Found, Notice, Source
 from kb.model.memory import Memory, stable_id
-from kb.model.titles import HEADINGS_KEY, LINE_KEY
+from kb.model.titles import HEADINGS_KEY, INCLUDER_KEY, LINE_KEY
 from kb.sources.cutting.guide import read_guide
 from kb.sources.cutting.wording import type_of
+from kb.sources.links import links_in, resolve
 
 _OWN_KEYS = ("globs", "applyto", "alwaysapply", "filematchpattern")
 
@@ -17,6 +18,28 @@ def read_rules(source: Source) -> Found:
     # The user's own rules hold for no particular folder.
     name = source.path.name if source.in_home_settings else source.name
     return rules_in(source, source.parsed.text, source.reader.source_tool if source.reader else None, name)
+
+
+def included_by(rule_files: list[Source], documents: list[Source]) -> dict[str, Source]:
+    """By the name of each document that is loaded with a rule file, through any chain of `@` lines, that file."""
+    by_name = {document.name: document for document in documents}
+    found: dict[str, Source] = {}
+    pending = [(file, file) for file in sorted(rule_files, key=lambda file: -file.name.count("/"))]
+    while pending and by_name:
+        source, first = pending.pop()
+        for link in links_in(source.parsed.text):
+            if link.is_include and (name := resolve(link, source.name, by_name)):
+                found[name] = first
+                pending.append((by_name.pop(name), first))
+    return found
+
+
+def read_included(source: Source, includer: Source) -> Found:
+    paths = read_guide(includer.name, includer.parsed.text, as_rules=True).paths
+    for item in rules_in(source, source.parsed.text, includer.reader.source_tool if includer.reader else None):
+        if isinstance(item, Memory):
+            item.paths, item.metadata[INCLUDER_KEY] = item.paths or list(paths), includer.name
+        yield item
 
 
 def rules_in(source: Source, text: str, source_tool: str | None, name: str = "") -> Found:

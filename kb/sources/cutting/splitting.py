@@ -114,7 +114,7 @@ class _Section:
         elif not re.search(r"[^\s=*_~#|>-]", text):
             self.page.leftovers.append(("markup", text))
         elif all(_INCLUDE.fullmatch(line.strip()) for line in text.split("\n")):
-            self.page.leftovers.append(("includes another file; import that one by name", text))
+            self.page.leftovers.append(("includes another file; import that one by name, or the whole project", text))
         else:
             self.labels.before(block)
             self._add_text(block, following)
