@@ -13,11 +13,11 @@ from kb.sources.finding import Source
 from kb.store.entry import Entry
 from kb.workspace import Workspace
 
-BAR = 3.5
+BAR = 3.3
 _RISE = 0.5 / 1000
 """Of the bar, for each token that the conversation has had from sources."""
 _HIGHEST_RISE = 1.0
-_ANSWER_TOKENS = 500
+_ANSWER_TOKENS = 600
 
 
 def from_guides(

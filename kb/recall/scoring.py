@@ -38,6 +38,7 @@ WEIGHTS = {
     "paths": 1.0,
     "skill": 0.7,
     "directive": 0.8,
+    "illustration": -1.0,
     "guide's firmness": 3.0,
     "length": -0.6,
 }
@@ -184,6 +185,7 @@ class Scoring:
             "paths": self._is_for_here(guide),
             "skill": guide in self._skills,
             "directive": traits.is_directive,
+            "illustration": traits.is_illustration,
             "guide's firmness": guide.firmness,
             "length": math.log(traits.tokens),
         }

@@ -40,6 +40,9 @@ _FIRM = re.compile(
     r"\b(?:never|always|must|should|don['’]?t|do not|avoid|prefer|required?s?|instead of|rather than|make sure|only)\b",
     re.IGNORECASE,
 )
+_ILLUSTRATING = re.compile(r"\b(?:examples?|samples?|reference)\W*$", re.IGNORECASE)
+_OVERHEAD = 12
+"""In tokens: a rule's id and its heading."""
 _LABEL = re.compile(r"^\W*(?:\d+[.)]\s+)?(?:[^:\n]{1,60}:\**\s+)?\W*")
 _NAMED_FILE = re.compile(r"[\w.*-]{0,80}\w\.[a-z]{1,5}\b")
 
@@ -50,6 +53,8 @@ class Traits(Struct, array_like=True):
     spoken_of: list[Topic]
     """By its text."""
     is_directive: bool
+    is_illustration: bool
+    """Code alone, or under a heading of examples or of reference material."""
     tokens: int
     names: list[str]
     """The identifiers and files that it names."""
@@ -71,7 +76,8 @@ def traits_of(text: str, headings: tuple[str, ...]) -> Traits:
         topics_in(" | ".join(headings)),
         topics_in(without_code(text)),
         bool(_FIRM.search(prose)) or any(map(is_directive, openings)),
-        len(text.encode()) // 4 + 5,
+        not prose.strip() or any(map(_ILLUSTRATING.search, headings[1:])),
+        len(text.encode()) // 4 + _OVERHEAD,
         sorted(named_identifiers(text) | set(_NAMED_FILE.findall(prose))),
         sorted(mentioned_commands(text) | {activity.words for activity in activities_in(text)}),
     )
