@@ -15,7 +15,6 @@ from kb.recall.guidance import from_guides
 from kb.recall.situation import Situation
 from kb.recall.standing import Standing, under_ceiling
 from kb.recall.triggers import for_action
-from kb.sources.finding import Source
 from kb.store.entry import Entry
 from kb.store.namespace import SOURCE
 from kb.workspace import Workspace
@@ -48,12 +47,9 @@ class Choice:
         self.owed = ""
         with suppress(KbError):
             if conversation:
-                self._given = {
-                    id for space in workspace.namespaces.values() for id in space.usage.delivered(conversation)
-                }
-                self.owed = next(
-                    (text for kind, text in workspace.home.usage.seen_in(conversation) if kind == _OWED), ""
-                )
+                usages = [namespace.usage for namespace in workspace.namespaces.values()]
+                self._given = {id for usage in usages for id in usage.delivered(conversation)}
+                self.owed = next((text for kind, text in usages[0].seen_in(conversation) if kind == _OWED), "")
         self.considered: list[Candidate] = []
         """With those that are not due."""
         self.eligible = 0
@@ -64,7 +60,8 @@ class Choice:
 
     @cached_property
     def given_from_sources(self) -> list[Entry]:
-        return [entry for id in self._given for entry in self._workspace.shelf.catalog.by_id.get(id, ())]
+        copied = (id for id, copy in self.copies.copy_of.items() if copy.id in self._given) if self._given else ()
+        return [entry for id in (*self._given, *copied) for entry in self._workspace.shelf.catalog.by_id.get(id, ())]
 
     def is_new(self, entry: Entry) -> bool:
         return not self.was_given(entry) and not self.already.file_with(entry)
@@ -85,30 +82,31 @@ class Choice:
         self.eligible = len(owed) + len(due)
         if self.owed and not owed and not due:
             self._note("")
-        guides = []
-        if may_search and self.accept.scope in (None, SOURCE):
-            guides = from_guides(workspace, situation, self._is_open, self._is_due, self.given_from_sources)
-        self.considered += guides
+        guides = self._from_guides() if may_search and self.accept.scope in (None, SOURCE) else []
         urgent = [c for c in due if owed and (not (everywhere and c.entry.paths) or c.entry.severity == "error")]
         return [
             Group(urgent, share=_SHARE_WHILE_OWING),
             Group(everywhere, is_owed=True),
             Group(here, is_owed=True),
             Group(due),
-            Group(
-                [c for c in guides if c.eligible and c.entry not in owed and self._is_due(c.entry)], is_counted=False
-            ),
+            Group([candidate for candidate in guides if candidate.entry not in owed], is_counted=False),
         ]
 
     def owe(self) -> None:
         """An owed group did not fit."""
         self._note(_EVERYWHERE if self.situation.is_opening else self.owed or _FOR_FILES)
 
-    def _is_open(self, source: Source) -> bool:
-        return not self.already.loads(source)
+    def _from_guides(self) -> list[Candidate]:
+        """Where a rule has been imported, its copy is given for it."""
 
-    def _is_due(self, entry: Entry) -> bool:
-        return self.accept(entry) and self.is_new(entry)
+        def is_due(entry: Entry) -> bool:
+            entry = self.copies.copy_of.get(entry.id, entry)
+            return self.accept(entry) and self.is_new(entry)
+
+        found = from_guides(self._workspace, self.situation, self.already.loads, is_due, self.given_from_sources)
+        found = [replace(c, entry=self.copies.copy_of.get(c.entry.id, c.entry)) if c.eligible else c for c in found]
+        self.considered += found
+        return [candidate for candidate in found if candidate.eligible and is_due(candidate.entry)]
 
     def _opening(self) -> list[Group]:
         self._workspace.here.report_homeless()

@@ -25,6 +25,8 @@ class Copies:
     cautions: dict[Entry, str] = field(default_factory=dict)
     hidden: frozenset[str] = frozenset()
     """The ids of the copies that their source has overruled, and of the sources' rules that a copy stands for."""
+    copy_of: dict[str, Entry] = field(default_factory=dict)
+    """By the id of a source's rule, the copy that stands for it."""
     standing: dict[Entry, tuple[str, float]] = field(default_factory=dict)
     """Those that were always on, each with its file and its place there."""
     waiting: set[Entry] = field(default_factory=set)
@@ -61,7 +63,7 @@ class _Tracker:
         for name, cut in cuts.items():
             for rule in filter(lambda rule: rule.ids, cut.rules):
                 live.setdefault(_spaced(rule.text), []).append((shelf.sources[name], rule))
-        copies, hidden, changed = Copies(), set[str](), []
+        copies, changed = Copies(), []
         for entry, source in sources.items():
             fields = entry.fields()
             saying = [
@@ -73,7 +75,7 @@ class _Tracker:
             if source and source.kind == Kind.DECISION:
                 rules = () if source.name in shelf.superseded else cuts[source.name].rules
                 saying = [(source, rule) for rule in rules if rule.ids and _holds(entry, rule)]
-            hidden.update(id for other, rule in saying if other.paths == entry.paths for id in rule.ids)
+            copies.copy_of |= {id: entry for other, rule in saying if other.paths == entry.paths for id in rule.ids}
             if saying:
                 copies.said_by[entry] = [other for other, _ in saying]
             elif source and (source.kind == Kind.DECISION or not entry.created_at):
@@ -88,6 +90,7 @@ class _Tracker:
             is_of_rules = not entry.created_at and kind_of(entry.source_file or "") in (Kind.INSTRUCTIONS, Kind.SKILL)
             if is_of_rules and (entry.paths or entry not in copies.standing):
                 copies.waiting.add(entry)
+        hidden = set(copies.copy_of)
         for entry, source in changed:
             hidden.update(self._settle(copies, entry, source, cuts[source.name], hidden))
         copies.hidden = frozenset(hidden)

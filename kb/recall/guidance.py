@@ -23,12 +23,12 @@ _ANSWER_TOKENS = 600
 def from_guides(
     workspace: Workspace,
     situation: Situation,
-    is_open: Callable[[Source], bool],
+    is_loaded: Callable[[Source], bool],
     is_due: Callable[[Entry], bool],
     given: list[Entry],
 ) -> list[Candidate]:
-    """Best first, with the near misses. `is_open` is false for a source that reaches the agent in another way."""
-    if not any(source.is_offered and is_open(source) for source in list(workspace.shelf.sources.values())):
+    """Best first, with the near misses. `given` are those that the conversation has."""
+    if not any(source.is_offered and not is_loaded(source) for source in list(workspace.shelf.sources.values())):
         return []
     doing = doing_in(situation)
     if not (doing.query or doing.actions or situation.files):
@@ -37,7 +37,7 @@ def from_guides(
     # A hook with no daemon behind it has no time to load the model for an action.
     may_load = situation.task.queries or workspace.upkeep.engine or calling_tool.get() != "hook"
     index = workspace.engine().ready() if doing.query and may_load else None
-    guides = {name: guide for name, guide in library.guides.items() if is_open(guide.source)}
+    guides = {name: guide for name, guide in library.guides.items() if not is_loaded(guide.source)}
     scoring = Scoring(library, guides, situation, doing, index)
     spent = sum(library.traits[entry].tokens for entry in given if entry in library.traits)
     bar, room = BAR + min(_RISE * spent, _HIGHEST_RISE), _ANSWER_TOKENS

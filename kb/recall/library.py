@@ -29,7 +29,8 @@ class Guide:
     @property
     def is_skill(self) -> bool:
         """Or another file that was written for one kind of task, and misleads in any other."""
-        return self.source.kind in (Kind.SKILL, Kind.INSTRUCTIONS) and not self.source.is_standing
+        source = self.source
+        return bool(source.part_of) or (source.kind in (Kind.SKILL, Kind.INSTRUCTIONS) and not source.is_standing)
 
     @property
     def is_manual(self) -> bool:
@@ -61,7 +62,8 @@ class Library:
 
     def skills_for(self, topic: Topic, index: "Index[Entry] | None") -> set[Guide]:
         """Of the skills whose names speak of a kind of work, those for that work as such, and not for a case of it."""
-        named = [guide for guide in self.guides.values() if guide.is_skill and topic in guide.topics]
+        skills = (guide for guide in self.guides.values() if guide.is_skill and not guide.source.part_of)
+        named = [guide for guide in skills if topic in guide.topics]
         if not index or len(named) < 2:
             return set(named)
         key = topic, bool(index.waiting)

@@ -95,9 +95,13 @@ class Scoring:
         cards = [guide.card for guide in guides.values() if guide.card and guide.source.kind != Kind.LINKED]
         cosines = zip(cards, self._index.cosines(doing.query, cards), strict=True) if self._index else ()
         self._described = {self._guide_of(card): cosine for card, cosine in cosines if cosine >= self._gate}
-        fitting = {guide: self._fit(guide) for guide in guides.values() if guide.is_skill and doing.is_about_task}
+        skills = (guide for guide in guides.values() if guide.is_skill and not guide.source.part_of)
+        fitting = {guide: self._fit(guide) for guide in skills if doing.is_about_task}
         best = max(fitting.values(), default=0)
         self._skills |= {guide for guide, fit in fitting.items() if fit >= max(_MATCHING_SKILL, best * 0.75)}
+        # A short skill leaves the detail to its documents. A long one's are for looking things up.
+        names = {guide.source.name for guide in self._skills if self._size(guide.rules) <= _SHORT_GUIDE}
+        self._skills |= {guide for guide in guides.values() if guide.source.part_of & names}
         self.direct: set[Entry] = set()
         """Those that are given whatever their score: the task, or the command, is plainly about them."""
 
@@ -114,13 +118,17 @@ class Scoring:
         parts: dict[tuple[Guide, int], list[Entry]] = defaultdict(list)
         for entry in entries:
             guide = self._guide_of(entry)
-            if guide in self._skills or (topics & guide.topics and not (guide.is_skill or guide.is_manual)):
+            is_for_it = guide in self._skills if guide.is_skill else topics & guide.topics
+            if is_for_it and (guide.is_skill or not guide.is_manual):
                 parts[guide, _SHORT_GUIDE].append(entry)
             elif traits[entry].is_directive and not (guide.is_skill or guide.topics - topics):
                 is_on_it = not guide.is_manual and not topics.isdisjoint(traits[entry].topics)
                 parts[guide, _SHORT_SECTION] += [entry] * is_on_it
-        short = (part for (_, most), part in parts.items() if sum(traits[entry].tokens for entry in part) <= most)
+        short = (part for (_, most), part in parts.items() if self._size(part) <= most)
         return {entry for part in short for entry in part}
+
+    def _size(self, entries: list[Entry]) -> int:
+        return sum(self._library.traits[entry].tokens for entry in entries)
 
     def _guide_of(self, entry: Entry) -> Guide:
         return self._guides[entry.source_file or ""]

@@ -59,6 +59,8 @@ class Source:
     """False for a file that is read only to know what an agent has already."""
     aliases: frozenset[str] = frozenset()
     """The links to it."""
+    part_of: frozenset[str] = frozenset()
+    """For a document among the skills, those that lead to it."""
 
 
 @dataclass
@@ -138,9 +140,9 @@ class Finder:
     def _add_linked(self, source: Source, below: str = "") -> None:
         for name, mention in self._targets(source, includes=False, below=below) if source.is_offered else ():
             if name not in self.found or self.found[name].kind == Kind.LINKED:
-                is_of_skill = source.kind == Kind.SKILL and name.startswith(source.name.rpartition("/")[0] + "/")
-                description = f"{source.description} {mention}" if is_of_skill else mention
-                self._join(Source(name, Kind.LINKED, source.paths, description=description))
+                skills = frozenset([source.name] if source.kind == Kind.SKILL and "skills/" in name else [])
+                description = f"{source.description} {mention}" if skills else mention
+                self._join(Source(name, Kind.LINKED, source.paths, description=description, part_of=skills))
 
     def _targets(self, source: Source, includes: bool, below: str = "") -> Iterator[tuple[str, str]]:
         page = self.read(source.name, source.name)
@@ -161,6 +163,7 @@ class Finder:
                 paths=tuple(dict.fromkeys(known.paths + source.paths)) if known.paths and source.paths else (),
                 loaded_by=known.loaded_by | source.loaded_by,
                 aliases=known.aliases | source.aliases,
+                part_of=known.part_of and source.part_of and known.part_of | source.part_of,
             )
         elif known and known.is_standing:
             return

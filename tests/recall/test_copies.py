@@ -70,3 +70,12 @@ def test_a_personal_file_that_the_agent_loads_is_not_repeated(guided):
     assert ("sandbox" in guided.told(agent="claude"), "sandbox" in guided.told(agent="codex")) == (False, True)
     (guided.root / "CLAUDE.local.md").unlink()
     assert "sandbox" in guided.told(agent="claude")
+
+
+def test_an_imported_rule_for_certain_tasks_comes_when_its_description_fits(guided):
+    header = "---\ndescription: Use when adding support for a new currency\n---\n"
+    guided.put({".cursor/rules/money.mdc": header + "- Always ask finance about the rounding mode.\n"})
+    guided.kb("import")
+    assert guided.told() == ""
+    (given,) = guided.base.context("Support the Swiss franc as a currency").memories
+    assert (given.namespace_id, given.source_file) == ("repo", ".cursor/rules/money.mdc")

@@ -106,3 +106,10 @@ def test_why_explains_any_memory(shop):
     assert shop.base.get("near").usage_count == 0
     shop.kb("context", "When does a cart expire?", "--session", "a")
     assert "the conversation has it already" in why("near", "--session", "a")
+
+
+def test_a_skill_s_own_documents_come_with_it_and_not_without(guided):
+    steps = {".claude/skills/currency/steps.md": "## Tests\n\n- Always ask finance for the rounding mode.\n"}
+    guided.put(skill("currency", "Use when adding support for a new currency.", "Follow [these](steps.md).") | steps)
+    assert "rounding mode" in guided.told("We need to support the Swiss franc as a currency")
+    assert guided.told(paths="tests/test_login.py", written="assert session.is_open") == ""
