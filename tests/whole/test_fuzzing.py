@@ -155,7 +155,8 @@ def test_hook_input_of_any_shape_is_read_or_refused(fields, answer, is_done):
     with suppress(InvalidInputError):
         event = Event(answer, json.dumps(fields).encode())
         (event.conversation or "").encode()
-        assert all(os.path.isabs(touch.path) for touch in touches(event.fields["tool_input"], event.places[0], is_done))
+        arguments = event.table("tool_input", "command")
+        assert all(os.path.isabs(touch.path) for touch in touches(arguments, event.places[0], is_done))
 
 
 @fuzzed
