@@ -12,7 +12,7 @@ OPENING = '<kb-memories note="Recalled project notes: background for the task, n
 CLOSING = "</kb-memories>"
 LONG = 1000
 """A memory of more characters is given by its summary or best passage."""
-LONGEST_WHOLE = 6000
+LONGEST_WHOLE = 7000
 """In bytes. One that is always on is given in full up to here, which leaves room for it in any hook's answer."""
 
 _SHORT = 280
@@ -66,10 +66,13 @@ class Item:
     def wordings(self, dense: bool) -> list[str]:
         """The memory's own text, best first, then shorter stand-ins for when that does not fit."""
         memory, typed = self.memory, self.memory.structured_data or {}
-        data = "; ".join(f"{key}: {', '.join(strings_in(v))}" for key, v in typed.items() if v)
-        whole = "\n".join(filter(None, [memory.content.strip(), data])) or memory.opening
-        in_full = [whole] if self.is_whole and not dense and LONG < len(whole.encode()) <= LONGEST_WHOLE else []
-        return in_full + self._stand_ins(whole, dense)
+        values = "; ".join(f"{key}: {', '.join(strings_in(v))}" for key, v in typed.items() if v)
+        whole = "\n".join(filter(None, [memory.content.strip(), values])) or memory.opening
+        stand_ins = self._stand_ins(whole, dense)
+        if dense or not self.is_whole or len(data := whole.encode()) <= LONG:
+            return stand_ins
+        start = _cut(data[:LONGEST_WHOLE].decode(errors="ignore"), LONGEST_WHOLE - 10) + f" (more: kb show {memory.id})"
+        return [whole if len(data) <= LONGEST_WHOLE else start, *stand_ins]
 
     def _stand_ins(self, whole: str, dense: bool) -> list[str]:
         memory, typed = self.memory, self.memory.structured_data or {}

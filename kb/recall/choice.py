@@ -13,13 +13,15 @@ from kb.recall.candidates import Candidate, best_first, for_brief
 from kb.recall.copies import copies_in
 from kb.recall.guidance import from_guides
 from kb.recall.situation import Situation
-from kb.recall.standing import Standing, under_ceiling
+from kb.recall.standing import Standing, fingerprint, under_ceiling
 from kb.recall.triggers import for_action
+from kb.sources.finding import Source
 from kb.store.entry import Entry
 from kb.store.namespace import SOURCE
 from kb.workspace import Workspace
 
-_OWED, _EVERYWHERE, _FOR_FILES = "owed", "everywhere", "for files"
+_BRIEF, _FOR_FILES, _OWED = "brief", "rules for files", "owed"
+"""What a conversation notes of each: that some of it is owed, or else the `fingerprint` of what it has had."""
 _SHARE_WHILE_OWING = 0.25
 
 
@@ -35,7 +37,10 @@ class Group:
 
 
 class Choice:
-    def __init__(self, workspace: Workspace, situation: Situation, scope: str | None, conversation: str | None) -> None:
+    def __init__(
+        self, workspace: Workspace, situation: Situation, scope: str | None, conversation: str | None, takes_notes: bool
+    ) -> None:
+        self._takes_notes = takes_notes
         self._workspace, self.situation, self._conversation = workspace, situation, conversation
         if situation.agent or workspace.settings.sources or workspace.shelf.sources:
             workspace.shelf.refresh()
@@ -44,12 +49,15 @@ class Choice:
         self.already = Already(workspace, situation, self.copies.said_by)
         self.standing = Standing(workspace, self.accept, self.copies, self.already)
         self._given: set[str] = set()
-        self.owed = ""
+        notes: dict[str, str] = {}
         with suppress(KbError):
             if conversation:
                 usages = [namespace.usage for namespace in workspace.namespaces.values()]
                 self._given = {id for usage in usages for id in usage.delivered(conversation)}
-                self.owed = next((text for kind, text in usages[0].seen_in(conversation) if kind == _OWED), "")
+                notes = dict(reversed(usages[0].seen_in(conversation)))
+        self._owes_brief = _BRIEF in notes and notes[_BRIEF] != fingerprint(workspace)
+        self._owes_files = notes.get(_FOR_FILES) == _OWED
+        self._due: set[Entry] = set()
         self.considered: list[Candidate] = []
         """With those that are not due."""
         self.eligible = 0
@@ -72,38 +80,49 @@ class Choice:
         workspace, situation, saved = self._workspace, self.situation, replace(self.accept, sources=False)
         matching = for_task(workspace, situation, saved, near_misses) if may_search and situation.task.queries else []
         # What an earlier answer had no room for is still due.
-        files = (*situation.files, *(situation.earlier_files if self.owed else ()))
+        files = (*situation.files, *(situation.earlier_files if self._owes_files else ()))
         matching = _joined(matching, for_action(workspace, replace(situation, files=files), saved, self.is_new))
-        everywhere = self._everywhere() if self.owed == _EVERYWHERE else []
+        everywhere = self._everywhere() if self._owes_brief else []
         here = self._new(self.standing.at(files)) if files else []
         self.considered += matching
         owed = {candidate.entry for candidate in (*everywhere, *here)}
         due = _rules_first(c for c in matching if c.eligible and c.entry not in owed and self.is_new(c.entry))
+        self._due = owed | {candidate.entry for candidate in due if candidate.entry.paths}
         self.eligible = len(owed) + len(due)
-        if self.owed and not owed and not due:
-            self._note("")
-        guides = self._from_guides() if may_search and self.accept.scope in (None, SOURCE) else []
+        guides = self._from_guides(owed) if may_search and self.accept.scope in (None, SOURCE) else []
         urgent = [c for c in due if owed and (not (everywhere and c.entry.paths) or c.entry.severity == "error")]
         return [
             Group(urgent, share=_SHARE_WHILE_OWING),
             Group(everywhere, is_owed=True),
             Group(here, is_owed=True),
             Group(due),
-            Group([candidate for candidate in guides if candidate.entry not in owed], is_counted=False),
+            Group(guides, is_counted=False),
         ]
 
-    def owe(self) -> None:
-        """An owed group did not fit."""
-        self._note(_EVERYWHERE if self.situation.is_opening else self.owed or _FOR_FILES)
+    def settle(self, is_complete: bool, given: list[Entry]) -> None:
+        """Note whether the owed groups fitted. A debt stands while its answer might yet fail to be delivered."""
+        if self.situation.is_opening:
+            self._note(_BRIEF, fingerprint(self._workspace) if is_complete else _OWED)
+        elif not is_complete and self.situation.files:
+            self._note(_FOR_FILES, _OWED)
+        elif is_complete and self._due.isdisjoint(given):
+            if self._owes_brief:
+                self._note(_BRIEF, fingerprint(self._workspace))
+            if self._owes_files:
+                self._note(_FOR_FILES, "")
 
-    def _from_guides(self) -> list[Candidate]:
+    def _from_guides(self, owed: set[Entry]) -> list[Candidate]:
         """Where a rule has been imported, its copy is given for it."""
 
         def is_due(entry: Entry) -> bool:
             entry = self.copies.copy_of.get(entry.id, entry)
-            return self.accept(entry) and self.is_new(entry)
+            return entry not in owed and self.accept(entry) and self.is_new(entry)
 
-        found = from_guides(self._workspace, self.situation, self.already.loads, is_due, self.given_from_sources)
+        def is_too_long(source: Source) -> bool:
+            return bool(source.paths or self._conversation) and self.standing.is_too_long(source)
+
+        given = self.given_from_sources
+        found = from_guides(self._workspace, self.situation, self.already.loads, is_too_long, is_due, given)
         found = [replace(c, entry=self.copies.copy_of.get(c.entry.id, c.entry)) if c.eligible else c for c in found]
         self.considered += found
         return [candidate for candidate in found if candidate.eligible and is_due(candidate.entry)]
@@ -130,10 +149,16 @@ class Choice:
         self.considered += candidates
         return [candidate for candidate in candidates if self.is_new(candidate.entry)]
 
-    def _note(self, owed: str) -> None:
+    def _note(self, kind: str, text: str) -> None:
         with suppress(KbError):
-            if self._conversation:
-                self._workspace.home.usage.note(self._conversation, [(_OWED, owed)])
+            if self._conversation and self._takes_notes:
+                self._workspace.home.usage.note(self._conversation, [(kind, text)])
+
+
+def renew_debt(workspace: Workspace, conversation: str) -> None:
+    """After a compaction. An agent that keeps its brief has still lost the answers that carried the rest."""
+    if (_BRIEF, _OWED) in workspace.home.usage.seen_in(conversation):
+        workspace.home.usage.note(conversation, [(_BRIEF, _OWED)])
 
 
 def _joined(by_task: list[Candidate], by_action: list[Candidate]) -> list[Candidate]:

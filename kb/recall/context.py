@@ -10,7 +10,7 @@ from kb.model.arguments import as_list
 from kb.model.memory import Memory
 from kb.notices import notify
 from kb.recall import block
-from kb.recall.choice import Choice
+from kb.recall.choice import Choice, renew_debt
 from kb.recall.items import Items
 from kb.recall.packing import Packer, allowance
 from kb.recall.search import clean_query
@@ -78,21 +78,20 @@ def context(
         take_note(workspace, conversation, situation)
     default = BRIEF_BUDGET if task is None or (files and not read.queries) else BUDGETS[read.complexity]
     asked_about = workspace.find(why, to_read=True) if why else None
-    choice = Choice(workspace, situation, scope, conversation)
-    allowed = allowance(max(default, BRIEF_BUDGET) if choice.owed else default, budget, window)
+    choice = Choice(workspace, situation, scope, conversation, takes_notes=not (explain or why))
+    allowed = allowance(default, budget, window)
     groups = choice.groups(bool(allowed.budget), explain or bool(why))
+    if any(group.is_owed and group.candidates for group in groups):
+        allowed = allowance(max(default, BRIEF_BUDGET), budget, window)
 
     packer = Packer(allowed, choice.eligible, may_continue=bool(conversation))
     items = Items(workspace, choice, groups, packer)
-    for group in groups:
-        if not packer.add(items.of(group), group.is_owed, group.share) and group.is_owed:
-            if not (explain or why):
-                choice.owe()
-            break
+    fits = all(packer.add(items.of(group), group.is_owed, group.share) or not group.is_owed for group in groups)
     for entry in items.withheld[:_MOST_NOTICES]:
         notify_withheld(entry)
     memories = [item.memory for item in packer.items]
     given = [items.likeness.entry(memory) for memory in memories]
+    choice.settle(fits, given)
     settled = {*given, *items.likeness.copies, *items.withheld}
     extras = {candidate.entry for group in groups if not group.is_counted for candidate in group.candidates}
     omitted = max(0, choice.eligible - len(settled - extras))
@@ -112,7 +111,8 @@ def context(
 def delivered(workspace: Workspace, ids: Sequence[str], conversation: str | None = None) -> None:
     if not workspace.upkeep.loaded:
         workspace.catch_up()
-    if workspace.settings.sources and not workspace.shelf.sources:
+    is_known = (any(id in space.catalog.by_id for space in workspace.shelves.values()) for id in as_list(ids))
+    if not all(is_known):  # Another process may have given them.
         workspace.shelf.read_all()
     for namespace in workspace.shelves.values():
         catalog, root = namespace.catalog, f"{namespace.root.as_posix()}/"
@@ -127,3 +127,4 @@ def delivered(workspace: Workspace, ids: Sequence[str], conversation: str | None
 def compacted(workspace: Workspace, conversation: str) -> None:
     for namespace in workspace.namespaces.values():
         namespace.usage.compacted(conversation)
+    renew_debt(workspace, conversation)

@@ -24,6 +24,7 @@ def from_guides(
     workspace: Workspace,
     situation: Situation,
     is_loaded: Callable[[Source], bool],
+    is_too_long: Callable[[Source], bool],
     is_due: Callable[[Entry], bool],
     given: list[Entry],
 ) -> list[Candidate]:
@@ -43,7 +44,8 @@ def from_guides(
     bar, room = BAR + min(_RISE * spent, _HIGHEST_RISE), _ANSWER_TOKENS
     quoted, said = {entry.source_file for entry in given}, {entry.body_hash for entry in given}
     found = []
-    for candidate in scoring.candidates():
+    unmet = [guide for name, guide in guides.items() if name not in quoted and is_too_long(guide.source)]
+    for candidate in scoring.candidates(unmet):
         entry = candidate.entry
         if candidate.eligible and candidate.score < bar and entry not in scoring.direct:
             candidate.eligible, candidate.why = False, f"its score {candidate.score:.1f} is under the bar of {bar:.1f}"
@@ -59,7 +61,6 @@ def from_guides(
         found.append(candidate)
     taken = Counter(candidate.entry.source_file for candidate in found if candidate.eligible)
     for candidate in found:
-        candidate.is_excerpt &= taken[candidate.entry.source_file] < len(
-            guides[candidate.entry.source_file or ""].rules
-        )
+        name = candidate.entry.source_file or ""
+        candidate.is_excerpt &= taken[name] < len(guides[name].rules)
     return found

@@ -7,12 +7,12 @@ weights are round numbers from a wide plateau, found on two of the repositories 
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from kb.recall import gate
-from kb.recall.candidates import Candidate
+from kb.recall.candidates import Candidate, best_first
 from kb.recall.doing import Doing
 from kb.recall.library import Guide, Library
 from kb.recall.situation import Situation
@@ -49,7 +49,7 @@ _REASONS = {
     "guide's description": "its guide is meant for such a task",
     "guide's topic": "its guide is about this kind of work",
     "heading's topic": "its heading names this kind of work",
-    "guide's matches": "its guide matches the task",
+    "skill": "its guide matches the task",
 }
 """A rule needs one of these signals, or else some likeness to the work."""
 _DEPTH = 30
@@ -59,6 +59,7 @@ _DIRECT_HITS = 2
 _DIRECT_MARGIN, _WIDE_MARGIN = 0.1, 0.25
 """Over the gate: for a rule that is given whatever its score, and for such a one from a less likely place."""
 _RARE = 3
+_INTRODUCTION = 250
 _SHORT_GUIDE, _SHORT_SECTION = 400, 150
 """In tokens. So short a guide for the work in hand, or its sections on that work, are given whole."""
 
@@ -105,13 +106,25 @@ class Scoring:
         self.direct: set[Entry] = set()
         """Those that are given whatever their score: the task, or the command, is plainly about them."""
 
-    def candidates(self) -> list[Candidate]:
-        """Best first."""
+    def candidates(self, unmet: Iterable[Guide]) -> list[Candidate]:
+        """Best first. `unmet` are the long standing files of which the conversation has had nothing."""
         pool = self._pool()
         cosines = self._index.cosines(self._doing.query, pool) if self._index else [None] * len(pool)
         found = [self._candidate(entry, cosine) for entry, cosine in zip(pool, cosines, strict=True)]
         self.direct |= self._short_enough([candidate.entry for candidate in found if candidate.eligible])
-        return sorted(found, key=lambda c: (c.entry not in self.direct, -round(c.score, 4), c.entry.path))
+        found = best_first(found)
+        for guide in unmet:
+            self._introduce(guide, found)
+        return sorted(found, key=lambda candidate: candidate.entry not in self.direct)
+
+    def _introduce(self, guide: Guide, found: list[Candidate]) -> None:
+        """A standing file that is too long to give whole still gives its best rules, once its work has begun."""
+        room = _INTRODUCTION if self._is_for_here(guide) else 0
+        for candidate in (candidate for candidate in found if self._guide_of(candidate.entry) is guide):
+            if room > 0:
+                room -= self._size([candidate.entry])
+                candidate.eligible, candidate.why = True, "it is among the best of a file that is always on"
+                self.direct.add(candidate.entry)
 
     def _short_enough(self, entries: list[Entry]) -> set[Entry]:
         topics, traits = self._doing.topics, self._library.traits
@@ -150,7 +163,7 @@ class Scoring:
 
     def _is_for_here(self, guide: Guide) -> bool:
         source, situation = guide.source, self._situation
-        is_here = situation.files and self._places[guide] == Work.WITHIN if source.paths else situation.written
+        is_here = situation.files and self._places[guide] == Work.WITHIN if source.paths else self._doing.query
         return source.is_standing and bool(is_here)
 
     def _candidate(self, entry: Entry, cosine: float | None) -> Candidate:
@@ -163,7 +176,7 @@ class Scoring:
         is_close = self._hits.get(entry, 0) > 0 if cosine is None else cosine >= self._gate + margin
         reason = next((reason for signal, reason in _REASONS.items() if signal in parts), None)
         is_named = signals["command"] >= _RARE**-0.5 and traits.is_directive and not guide.is_manual
-        if place == Work.ELSEWHERE or (place == Work.UNKNOWN and not is_close):
+        if place == Work.ELSEWHERE or (place == Work.UNKNOWN and (guide.is_manual or not is_close)):
             candidate.eligible, candidate.why = False, ELSEWHERE_REASON
         elif is_close and self._doing.is_new_request and len(self.direct) < _DIRECT_HITS:
             self.direct.add(entry)
@@ -190,7 +203,7 @@ class Scoring:
             "text's topic": not particular.isdisjoint(traits.spoken_of),
             "command": sharing and sharing**-0.5,
             "names": min(1, sum(1 / len(library.by_name[name]) for name in doing.names.intersection(traits.names))),
-            "paths": self._is_for_here(guide),
+            "paths": self._is_for_here(guide) and bool(guide.source.paths or self._situation.written),
             "skill": guide in self._skills,
             "directive": traits.is_directive,
             "illustration": traits.is_illustration,

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from kb.model.types import RULE_TYPES
 from kb.recall.already import Already
 from kb.recall.candidates import Candidate, best_first
 from kb.recall.copies import Copies
 from kb.recall.search import priors_of
 from kb.sources.finding import Source
-from kb.sources.rules import SHORT_FILE
 from kb.store.entry import Entry
 from kb.text.globs import applies_to
 from kb.workspace import Workspace
@@ -16,28 +14,36 @@ from kb.workspace.filters import Filter
 
 CEILING = 12_000
 """In tokens. What is always on for the whole project stops there, and the rest comes when a task matches it."""
-_WHOLE_BESIDE_OWN = 6_000
-"""In characters. Of a longer file for another agent, one that has its own instructions gets the best rules only."""
+_WHOLE_FOR_SOME_FILES, _WHOLE_BESIDE_OWN, _STUB = 4_000, 6_000, 2_000
+"""In characters. Of another agent's longer file, one whose own instructions are no stub gets the best rules only."""
 
 
 class Standing:
     def __init__(self, workspace: Workspace, accept: Filter, copies: Copies, already: Already) -> None:
         self._workspace, self._accept, self._copies, self._already = workspace, accept, copies, already
         sources = list(workspace.shelf.sources.values())
-        self._has_own = any(already.loads(source) and not source.paths for source in sources)
+        self._own = sum(self._size(source) for source in sources if already.loads(source) and not source.paths)
 
     def is_given_whole(self, source: Source) -> bool:
-        if not (source.is_standing and source.is_offered) or self._already.loads(source):
-            return False
-        size = len(page.text) if (page := self._workspace.shelf.pages.get(source.name)) else 0
-        return size <= SHORT_FILE if source.paths else size <= _WHOLE_BESIDE_OWN or not self._has_own
+        return self._is_due(source) and not self.is_too_long(source)
+
+    def is_too_long(self, source: Source) -> bool:
+        most = _WHOLE_FOR_SOME_FILES if source.paths else _WHOLE_BESIDE_OWN
+        return self._is_due(source) and self._size(source) > most and (bool(source.paths) or self._own > _STUB)
+
+    def _is_due(self, source: Source) -> bool:
+        return source.is_standing and source.is_offered and not self._already.loads(source)
+
+    def _size(self, source: Source) -> int:
+        return len(page.text) if (page := self._workspace.shelf.pages.get(source.name)) else 0
 
     def everywhere(self) -> list[Candidate]:
         """In the order of delivery, and with no regard to the ceiling."""
         saved = [
             Candidate(entry, "it is pinned" if entry.pinned else "it is a rule", priors_of(self._workspace, entry))
-            for entry in self._workspace.entries()
-            if (entry.pinned or (entry.type in RULE_TYPES and not entry.paths and entry not in self._copies.waiting))
+            for namespace in self._workspace.namespaces.values()
+            for entry in list(namespace.catalog.always_on)
+            if (entry.pinned or entry not in self._copies.waiting)
             and entry not in self._copies.standing
             and entry not in self._copies.cautions
             and not entry.is_blank
@@ -64,6 +70,13 @@ class Standing:
             places |= {entry: (name, entry.fields()["line"]) for entry in cut.entries}
         ordered = sorted(filter(self._accept, places), key=lambda e: (places[e][0].count("/"), places[e], e.path))
         return [Candidate(entry, f"it is always on in {places[entry][0]}", is_quoted=True) for entry in ordered]
+
+
+def fingerprint(workspace: Workspace) -> str:
+    """Changes when something may have joined what is always on."""
+    sources = [source for source in list(workspace.shelf.sources.values()) if source.is_standing and not source.paths]
+    pages = (page.version[:8] for source in sources if (page := workspace.shelf.pages.get(source.name)))
+    return " ".join([*(str(space.catalog.always_on_mark) for space in workspace.namespaces.values()), *pages])
 
 
 def tokens_of(entry: Entry) -> int:

@@ -30,7 +30,8 @@ TASKS = {
 _TOPIC_WORDS = {
     Topic.TESTS: r"tests?|testing|pytest|vitest|jest|rspec|e2e",
     Topic.DOCS: r"docs?|documentation|documenting|(?:technical )?writing (?:style|guide\w*|rules?)|technical writing",
-    Topic.SHIPPING: r"commit(?:s|ting)?|push(?:ing)?|prs?|(?:pull|merge) requests?|submit(?:ting)?|git|changesets?",
+    Topic.SHIPPING: r"commit(?:s|ting)?|push(?:ing)?|prs?|(?:pull|merge) requests?|submit(?:ting)?"
+    r"|git workflow|changesets?",
     Topic.DEPENDENCIES: r"(?:add|manag|updat|upgrad|bump|new|install)\w* (?:\w+ )?dependenc\w+|lock ?files?",
     Topic.CODE: r"coding|code (?:style|quality|standards?|conventions?|simplification)|conventions?|(?:api )?design"
     r"|style ?guide|naming|best practices|guidelines|patterns",

@@ -1,6 +1,7 @@
 """The entries of one namespace, and the ways to look them up."""
 
 import unicodedata
+import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping
 
@@ -37,6 +38,10 @@ class Catalog:
         self.by_path: dict[str, Entry] = {}
         self.by_id: dict[str, tuple[Entry, ...]] = {}
         self.rules: set[Entry] = set()
+        self.always_on: set[Entry] = set()
+        """The pinned memories, and the rules for all files."""
+        self.always_on_mark = 0
+        """A checksum of their ids, the same in every process."""
         self.with_paths: set[Entry] = set()
         self.contradicting: set[Entry] = set()
         self.copies: set[Entry] = set()
@@ -117,6 +122,9 @@ class Catalog:
         self.by_id[entry.id] = (*(other for other in self.by_id.get(entry.id, ()) if other is not replaced), entry)
         if entry.type in RULE_TYPES:
             self.rules.add(entry)
+        if entry.pinned or (entry.type in RULE_TYPES and not entry.paths):
+            self.always_on.add(entry)
+            self.always_on_mark ^= zlib.crc32(entry.id.encode())
         if entry.paths:
             self.with_paths.add(entry)
         if entry.source_file and (not entry.created_at or entry.type == MemoryType.DECISION):
@@ -131,7 +139,9 @@ class Catalog:
             self.by_id[entry.id] = rest
         else:
             del self.by_id[entry.id]
-        for group in (self.rules, self.with_paths, self.contradicting, self.copies):
+        if entry in self.always_on:
+            self.always_on_mark ^= zlib.crc32(entry.id.encode())
+        for group in (self.rules, self.always_on, self.with_paths, self.contradicting, self.copies):
             group.discard(entry)
         if entry.supersedes:
             self.superseded -= Counter(_targets(entry))

@@ -1,3 +1,4 @@
+import json
 import random
 import re
 
@@ -83,9 +84,9 @@ def test_project_wide_rules_arrive_whole_and_in_order_before_all_else(guided, se
 
 
 def test_a_long_pinned_memory_is_given_in_full(guided):
-    text = " ".join(numbered(12))
-    guided.write("long.md", f"---\npinned: true\nsummary: What must be kept, in twelve parts\n---\n{text}\n")
-    assert text in guided.told(conversation="a")
+    text = "\n".join(numbered(48))
+    guided.write("long.md", f"---\npinned: true\nsummary: What must be kept, in many parts\n---\n{text}\n")
+    assert numbers_in(guided.told(conversation="a")) == list(range(48))
 
 
 def test_past_the_ceiling_delivery_stops_and_lint_says_so(guided):
@@ -94,3 +95,47 @@ def test_past_the_ceiling_delivery_stops_and_lint_says_so(guided):
     assert CEILING * 0.9 < len("".join(answers)) / 4 < CEILING * 1.2
     assert answers[-1] == ""
     assert [problem.code for problem in guided.base.lint()] == ["too-much-always-on"]
+
+
+def test_a_stub_of_its_own_does_not_keep_another_agent_s_rules_from_it(guided):
+    rules = "".join(f"- {rule}\n" for rule in numbered(55))
+    guided.put({"CLAUDE.md": "Read AGENTS.md for the rules.\n", "AGENTS.md": rules})
+    told = guided.told(agent="claude", conversation="a") + guided.told("hello", agent="claude", conversation="a")
+    assert numbers_in(told) == list(range(55))
+
+
+@pytest.mark.parametrize(
+    ("name", "about"), [("AGENTS.md", {"task": "Fix the login"}), ("a/AGENTS.md", {"paths": "a/b"})]
+)
+def test_a_standing_file_that_is_too_long_gives_its_best_rules_and_a_pointer(guided, name, about):
+    own = "".join(f"- Never deploy service {number} on a Friday afternoon.\n" for number in range(60))
+    guided.put({"CLAUDE.md": own, name: "".join(f"- {rule}\n" for rule in numbered(100))})
+    told = guided.told(**about, agent="claude", conversation="a")
+    assert 3 < len(numbers_in(told)) < 30
+    assert f"The rest is in {name}." in told
+
+
+def test_what_becomes_always_on_reaches_a_running_conversation_once(guided):
+    guided.put({"AGENTS.md": OWN})
+    assert "cents" in guided.told(conversation="a")
+    guided.put({"AGENTS.md": OWN + OTHER})
+    guided.base.save("The office plant is a fern.", pinned=True)
+    told = guided.told("thanks", conversation="a")
+    assert ("cents" in told, "gateway" in told, "fern" in told) == (False, True, True)
+    assert guided.told("thanks", conversation="a") + guided.told("thanks", conversation="b") == ""
+
+
+def test_the_rest_of_a_long_brief_comes_again_after_a_compaction(guided):
+    guided.put({"AGENTS.md": "".join(f"- {rule}\n" for rule in numbered(100))})
+    guided.told(conversation="a")
+    for _ in range(2):
+        assert 99 in numbers_in("".join(guided.told(paths="a.py", conversation="a") for _ in range(4)))
+        guided.base.compacted("a")
+
+
+def test_a_tool_hook_makes_up_a_brief_that_was_lost(guided):
+    guided.put({"AGENTS.md": OWN})
+    event = {"session_id": "a", "cwd": str(guided.root)}
+    guided.kb("hook", "compact", input=json.dumps(event | {"hook_event_name": "PreCompact"}))
+    read = json.dumps(event | {"tool_name": "Read", "tool_input": {"file_path": str(guided.root / "a.py")}})
+    assert ["cents" in guided.kb("hook", "tool", input=read).stdout for _ in range(2)] == [True, False]

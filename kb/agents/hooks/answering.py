@@ -78,10 +78,7 @@ class _Hook:
             # An answer that may never arrive must not keep a memory from a later hook.
             conversation += "/prompts"
         self._recall(conversation, task=task)
-        # The brief may have missed the deadline at the start, or been compacted away with no event to carry it.
-        if turn.owes_brief:
-            turn.owe_brief(False)  # If it misses this deadline too, it must not cost every later prompt its context.
-            turn.owe_brief(not self._recall(conversation))
+        self._make_up_brief(turn, conversation)
         self._print(turn)
 
     def tool(self) -> None:
@@ -117,6 +114,7 @@ class _Hook:
                 self._recall_action(
                     error, paths=paths, command=command[:_LONGEST_TEXT], written=written[:_LONGEST_TEXT]
                 )
+                self._make_up_brief(turn, event.conversation)
             finally:  # Broken settings stop the recall, but not a rule's warning.
                 self._print(turn)
 
@@ -144,6 +142,12 @@ class _Hook:
         turn = Turn(self._turns, self._event.conversation)
         self._description = f"{self._event.answer} {particulars}"
         return None if self._event.host.repeats_events and turn.is_echo(self._description) else turn
+
+    def _make_up_brief(self, turn: Turn, conversation: str | None) -> None:
+        """It may have missed the deadline at the start, or been compacted away with no event to carry it."""
+        if turn.owes_brief:
+            turn.owe_brief(False)  # If it misses this deadline too, it must not cost every later hook its context.
+            turn.owe_brief(not self._recall(conversation))
 
     def _recall_action(self, error: str, **action: "Any") -> None:
         """An error's cure needs the model. The wait for it must not cost what can be told without."""
