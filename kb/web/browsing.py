@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from kb.errors import InvalidInputError, KbError
 from kb.model.memory import Memory
+from kb.recall.copies import copies_in
 from kb.recall.search import MAX_HITS, clean_query, priors_of
 from kb.store.entry import Entry
 from kb.web.overview import STATES, Choice, Overview
@@ -34,9 +36,11 @@ def pulse(workspace: Workspace) -> dict[str, Any]:
     proposals, proposed_at = proposal_queue(workspace), 0
     with suppress(OSError):
         proposed_at = proposals.file.stat().st_mtime_ns
-    pending = proposals.count()
+    pending, shelf = proposals.count(), workspace.shelf
+    if shelf.sources:
+        shelf.refresh()
     return {
-        "moment": str(hash((workspace.moment(), workspace.muted(), proposed_at, pending))),
+        "moment": str(hash((workspace.moment(), shelf.generation, workspace.muted(), proposed_at, pending))),
         "pending": pending,
         "progress": workspace.upkeep.progress(),
         "project": workspace.home.top.name if workspace.home.project else workspace.folder.name,
@@ -63,12 +67,15 @@ def browse(
         return [
             row_of(workspace, entry) for entry in islice(filter(choice, overview_of(workspace).newest_first), limit)
         ]
+    workspace.shelf.read_all()
+    copied = frozenset(copies_in(workspace).copy_of if workspace.shelf.sources else ())
+    choice = replace(choice, filter=replace(choice.filter, sources=True, without=copied))
     index = workspace.engine().ready(refine=False)
     if (last := _UNFINISHED_WORD.search(query[-50:])) and (completed := index.completion(last[0])):
         words = words.removesuffix(last[0]) + completed
     matches = index.search(words, limit, choice)
     matches.sort(key=lambda match: (-match.score - sum(priors_of(workspace, match.key).values()), match.key.path))
-    named = [entry for space in workspace.namespaces.values() for entry in space.catalog.by_id.get(query.strip(), ())]
+    named = [entry for space in workspace.shelves.values() for entry in space.catalog.by_id.get(query.strip(), ())]
     starts = dict.fromkeys(filter(choice, named), 0) | {match.key: match.span[0] for match in matches}
     return [row_of(workspace, entry, words[:1000], start) for entry, start in islice(starts.items(), limit)]
 
@@ -136,7 +143,7 @@ def row_of(workspace: Workspace, entry: Entry, query: str = "", start: int = 0) 
     memory = workspace.memory(entry)
     title = _plain(memory.headline[:_LONGEST_SCANNED])[:_LONGEST_TITLE]
     shown = ("id", "type", "tags", "status", "namespace_id", "severity", "pinned", "muted", "updated_at")
-    return {name: getattr(memory, name) for name in shown} | {
+    return {name: getattr(memory, name) for name in (*shown, "source_file", "line")} | {
         "ref": workspace.reference(entry),
         "title": title,
         "marked_title": _marked(title, query),

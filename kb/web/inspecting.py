@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from kb.errors import NotFoundError
+from kb.hosts import HOSTS
 from kb.model.ageing import recency
 from kb.model.header_keys import REPLACEABLE, in_role
 from kb.model.memory import RELATIONS, Memory, Revision, field_diff
@@ -25,9 +26,7 @@ _HALF_LIVES_PLOTTED = 4
 def details(workspace: Workspace, id: str) -> dict[str, Any]:
     """A memory with its links both ways and its ageing curve. It may also be named as a wikilink names it."""
     workspace.catch_up()
-    entry = workspace.find(id) if os.path.isabs(id) else _linked_entry(workspace, id)
-    if not entry:
-        raise NotFoundError(f"no memory has the id or name {id!r}")
+    entry = workspace.find(id) if os.path.isabs(id) else _linked_entry(workspace, id) or _source_rule(workspace, id)
     memory = get(workspace, workspace.reference(entry))
     return {
         "memory": memory.to_json() | {"ref": workspace.reference(entry)},
@@ -49,12 +48,24 @@ def header_keys(workspace: Workspace) -> dict[str, list[str]]:
     return {"shown": [*in_role("meaning")], "replaced": [name for name in in_role("meaning") if name in REPLACEABLE]}
 
 
+def agents(workspace: Workspace) -> dict[str, str]:
+    """The titles of those whose context can be previewed, by name."""
+    return {host.name: host.title for host in HOSTS}
+
+
 def compare_words(workspace: Workspace, old: str, new: str) -> list[Piece]:
     return word_diff(old, new)
 
 
 def _linked_entry(workspace: Workspace, name: str) -> Entry | None:
     return next((entry for space in workspace.namespaces.values() for entry in space.catalog.named(name)), None)
+
+
+def _source_rule(workspace: Workspace, id: str) -> Entry:
+    workspace.shelf.read_all()
+    if not (found := workspace.shelf.catalog.by_id.get(id)):
+        raise NotFoundError(f"no memory has the id or name {id!r}")
+    return found[0]
 
 
 def _links_from(workspace: Workspace, entry: Entry) -> list[dict[str, Any]]:

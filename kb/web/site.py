@@ -24,7 +24,7 @@ Run = Callable[[str, dict[str, Any], Operations], Awaitable[tuple[int, Any, list
 
 _OWN_OPERATIONS = (
     *(browsing.pulse, browsing.browse, browsing.facets, browsing.health, browsing.approve_many),
-    *(inspecting.details, inspecting.changes, inspecting.compare_words, inspecting.header_keys),
+    *(inspecting.details, inspecting.changes, inspecting.compare_words, inspecting.header_keys, inspecting.agents),
 )
 OPERATIONS = frozenset(
     {

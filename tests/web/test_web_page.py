@@ -363,3 +363,28 @@ def test_the_form_takes_tasks_and_commands(visit, base):
     expect(page.locator(".body code")).to_have_text(["make worker*", "^queue purge"])
     expect(page.locator(".body")).to_contain_text("sizing workers")
     assert base.get("queue").applies_when == ["adding a job, or two", "sizing workers"]
+
+
+def test_source_rules_are_found_and_read_and_an_agent_is_chosen(visit, project):
+    (project.root / "CLAUDE.md").write_text("# Shop\n\n- Never push to main.\n")
+    page = visit(memories=MEMORIES | {"kb.toml": 'format = 1\nsources = "auto"\n'})
+    expect(page.locator(".row")).to_have_count(3)
+    page.get_by_role("searchbox").fill("push to main")
+    expect(page.locator(".row").first).to_contain_text("CLAUDE.md:3")
+    page.keyboard.press("Enter")
+    expect(region(page, "About")).to_contain_text("CLAUDE.md:3")
+    expect(page.locator(".actions button")).to_have_count(1)
+    page.keyboard.press("e")
+    page.keyboard.press("m")
+    button(page, "Unmute").click()
+    expect(button(page, "Mute")).to_be_visible()
+
+    page.evaluate('location.hash = "#/context"')
+    expect(page.locator("pre.block")).to_contain_text("Never push to main")
+    page.get_by_label("Agent", exact=True).select_option("claude")
+    expect(page.locator("pre.block")).not_to_contain_text("Never push to main")
+    page.reload()
+    expect(page.get_by_label("Agent", exact=True)).to_have_value("claude")
+    page.get_by_label("Agent", exact=True).select_option("codex")
+    page.get_by_role("link", name="Never push to main").click()
+    expect(region(page, "About")).to_contain_text("CLAUDE.md:3")

@@ -5,7 +5,7 @@ import { call } from "../api.js";
 import { h } from "../dom.js";
 import { title } from "../format.js";
 import { ask } from "./dialog.js";
-import { button } from "./layout.js";
+import { button, placeOf } from "./layout.js";
 import { toast, toastWritten } from "./toast.js";
 
 const ACTIONS = [
@@ -16,10 +16,13 @@ const ACTIONS = [
   { key: "f", does: "Forget", name: () => "Forget", run: forget },
 ];
 
+/** A source's rule is changed in its own file. */
+const allowed = (memory) => ACTIONS.filter((action) => !placeOf(memory) || action.run === mute);
+
 /** `subject` gives the memory that is meant at the moment, if any. `then` runs after each action. */
 export function memoryActions(subject, then) {
   const perform = async (action) => {
-    if (!subject()) return;
+    if (!subject() || !allowed(subject()).includes(action)) return;
     await action.run(subject());
     await then();
   };
@@ -28,7 +31,7 @@ export function memoryActions(subject, then) {
     buttons: (memory) =>
       h(
         "div.actions",
-        ACTIONS.map((a) => button(a.name(memory), a.key, () => perform(a))),
+        allowed(memory).map((a) => button(a.name(memory), a.key, () => perform(a))),
       ),
   };
 }

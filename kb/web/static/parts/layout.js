@@ -18,6 +18,9 @@ export function typeHue(type) {
 
 export const typeBadge = (type) => h("span.badge.type", { style: typeHue(type) }, label(type));
 
+/** The file and line of a rule that is read in place. Nothing for a stored memory. */
+export const placeOf = (memory) => memory.namespace_id === "source" && `${memory.source_file}:${memory.line}`;
+
 /** The type, and whatever sets a memory apart from an ordinary active one of the project. */
 export function badges(memory) {
   const marks = [
@@ -26,6 +29,7 @@ export function badges(memory) {
     memory.pinned && "pinned",
     memory.muted && "muted",
     memory.namespace_id === "global" && "global",
+    placeOf(memory) && "read-only",
   ];
   return [typeBadge(memory.type), marks.filter(Boolean).map((mark) => h("span.badge", mark))];
 }

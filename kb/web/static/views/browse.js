@@ -8,7 +8,7 @@ import { movingKeys } from "../keys.js";
 import { memoryActions } from "../parts/actions.js";
 import { memoryBody } from "../parts/body.js";
 import { facets } from "../parts/facets.js";
-import { badges, button, empty, when } from "../parts/layout.js";
+import { badges, button, empty, placeOf, when } from "../parts/layout.js";
 
 /** The preview waits this long, so that it never holds up the next keystroke. */
 const TYPING_PAUSE = 250;
@@ -75,8 +75,8 @@ export function browse(parameters) {
     const body = await memoryBody(memory);
     if (row.ref !== selected) return;
     previewed = state;
-    const open = h("a.end", { href: memoryAddress(row) }, "History and links →");
-    const path = h("p.path", memory.path, " · updated ", when(memory.updated_at));
+    const open = h("a.end", { href: memoryAddress(row) }, placeOf(memory) ? "Open →" : "History and links →");
+    const path = h("p.path", placeOf(memory) || memory.path, " · updated ", when(memory.updated_at));
     refill(preview, h("header", badges(memory), open), body, path, actions.buttons(memory));
   });
 
@@ -98,7 +98,8 @@ export function browse(parameters) {
 
   function showTally() {
     if (total === null) return;
-    const among = `${memories(total)}${isFiltered() ? " in these filters" : ""}`;
+    const sources = rows.some(placeOf) ? " and the sources" : "";
+    const among = `${memories(total)}${sources}${isFiltered() ? " in these filters" : ""}`;
     fill(tally, rows.length > 0 && (query() ? `Best matches among ${among}` : `${among}, newest first`));
   }
 
@@ -136,12 +137,13 @@ export function browse(parameters) {
       event.preventDefault();
       select(row);
     };
+    const aside = placeOf(row) || row.tags.map((tag) => `#${tag}`).join(" ");
     return h(
       "a.row",
       { href: memoryAddress(row), onclick, "data-key": row.ref },
       h("span.title", { dir: "auto" }, marked(row.marked_title)),
       row.excerpt.some(Boolean) && h("span.excerpt", { dir: "auto" }, marked(row.excerpt)),
-      h("span.meta", badges(row), h("small.clip", row.tags.map((tag) => `#${tag}`).join(" ")), when(row.updated_at)),
+      h("span.meta", badges(row), h("small.clip", aside), when(row.updated_at)),
     );
   }
 

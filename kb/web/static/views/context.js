@@ -4,7 +4,7 @@ import { memoryAddress, remember } from "../address.js";
 import { call, coalesced } from "../api.js";
 import { fill, h } from "../dom.js";
 import { capital, label, memories, number } from "../format.js";
-import { field } from "../parts/fields.js";
+import { field, select } from "../parts/fields.js";
 import { bar, button, card, empty, note, typeBadge } from "../parts/layout.js";
 import { toast } from "../parts/toast.js";
 
@@ -22,6 +22,8 @@ export function context(parameters) {
   const task = h("textarea", { rows: 2, placeholder: "Add a retry to the payment webhook" }, parameters.get("task"));
   const budget = h("input", { type: "number", min: 0, placeholder: "Automatic", value: parameters.get("budget") });
   const file = h("input", { placeholder: "src/billing/webhook.py", value: parameters.get("file") });
+  const agent = select({ "": "One that loads no files" }, "");
+  let agents = null;
   const result = h("div.pair");
   const oninput = () => {
     clearTimeout(timer);
@@ -32,15 +34,23 @@ export function context(parameters) {
     { oninput },
     field("Task", task, "Leave it empty to see the opening brief. Looking here never counts as a use."),
     field("File being changed", file),
+    field("Agent", agent),
     field("Budget in tokens", budget),
   );
   const element = h("div.page.stack", question, result);
 
   const refresh = coalesced(async () => {
-    if (element.isConnected) remember("context", { task: task.value, budget: budget.value, file: file.value });
+    if (!agents) {
+      agents = await call("agents");
+      agent.append(...select(agents).options);
+      agent.value = Object.hasOwn(agents, parameters.get("agent")) ? parameters.get("agent") : "";
+    }
+    const chosen = { task: task.value, budget: budget.value, file: file.value, agent: agent.value };
+    if (element.isConnected) remember("context", chosen);
     const asked = {
       task: task.value.trim() || null,
       paths: file.value.trim() || null,
+      agent: agent.value || null,
       budget: budget.value ? Math.round(budget.valueAsNumber) : null,
     };
     try {

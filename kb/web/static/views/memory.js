@@ -8,7 +8,7 @@ import { memoryActions } from "../parts/actions.js";
 import { ageingPlot } from "../parts/ageing.js";
 import { memoryBody } from "../parts/body.js";
 import { ask } from "../parts/dialog.js";
-import { badges, button, card, empty, facts, memoryLine, note, when } from "../parts/layout.js";
+import { badges, button, card, empty, facts, memoryLine, note, placeOf, when } from "../parts/layout.js";
 import { timeline } from "../parts/timeline.js";
 import { toastWritten } from "../parts/toast.js";
 
@@ -31,7 +31,8 @@ export function memory(parameters) {
     if (details.kind === "Gone") throw details;
     shown = details.memory ?? null;
     id = shown?.ref ?? id;
-    const versions = await call("changes", { id, limit }).catch(() => []);
+    const place = shown && placeOf(shown);
+    const versions = place ? [] : await call("changes", { id, limit }).catch(() => []);
     const earlier = versions.at(-1)?.number > 1 && button("Earlier versions", null, showEarlier, "more");
     const hasPast = details.kind === "NotFoundError" ? versions[0]?.deleted : versions.length > 0;
     const past = hasPast && card("History", timeline(versions, restore), earlier);
@@ -39,7 +40,7 @@ export function memory(parameters) {
     if (!shown) return fill(element, missing(details, versions[0]?.deleted), past);
     if (element.isConnected) document.title = `${title(shown)} · kb`;
     const main = h("article.card", h("header", badges(shown)), await memoryBody(shown), actions.buttons(shown));
-    const side = [about(shown), card("Ageing", ageingPlot(details.ageing)), links(details)];
+    const side = place ? [aboutRule(shown, place)] : [about(shown), card("Ageing", ageingPlot(details.ageing)), links(details)];
     refill(element, h("div.stack", main, past), h("div.stack", side));
   });
 
@@ -78,6 +79,11 @@ function about(memory) {
       Source: memory.source_file,
     }),
   );
+}
+
+function aboutRule(rule, place) {
+  const said = facts({ Id: h("code", rule.id), File: place });
+  return card("About", said, note("This rule is read in place. To change it, edit its file."));
 }
 
 function links({ links, back_links }) {
