@@ -32,7 +32,13 @@ _FRAME = re.compile(
     r"""|traceback \(|file ".*", line \d"""
     r"|at \S.*[:(]|(?:raise|except|return|assert) |[=_-]{3}|(?:error|signal|output): \((?:none|empty)\)|process group"
 )
-_QUOTED = re.compile(r'["“]([^"“”\n]++)["”]')
+_QUOTED = re.compile(r"""(?<!\w)["“„'‘«「*]((?:[^"“”„'‘’«»「」*\n]|(?<=\w)['’](?=\w))++)["”“'’»」*]""")
+_SPELLED = re.compile(r"\w+(?:[-./']\w+)*+")
+_RUN = 4
+_FEWEST_TELLING = 2
+_IN_ANY_ERROR = re.compile(
+    r"\w{1,2}|the|and|for|not|was|are|has|have|been|with|from|this|that|does|could|while|\w+n't|failed"
+)
 _ESCAPE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _CODE = re.compile(r"\b(?:[A-Z]\w+(?:Error|Exception|Warning)|[A-Z][A-Z_]{4,}|[A-Z]{1,4}\d{3,5})\b")
 
@@ -105,13 +111,28 @@ def _reaches(bars: Bars, match: "Match[Entry]", similarity: float | None) -> boo
 
 
 def _quotes(entry: Entry, error: str) -> bool:
-    """Whether the memory gives the error's very words: in code, in quotes, or as its typed message."""
+    """Whether the memory gives the error's very words: all of a quotation, or a telling run of them anywhere."""
     fields = entry.fields()
     text = fields["content"][:2_000]
     quoted = [*code_in(text, ()), *_QUOTED.findall(text), str(fields.get("structured_data", {}).get("message", ""))]
-    said = " ".join(error.lower().split())
-    passages = [words for passage in quoted if len(words := passage.lower().split()) >= _FEWEST_WORDS]
-    return any(" ".join(words) in said for words in passages)
+    said = _spelled(error)
+    passages = [words for passage in quoted if len(words := _spelled(passage)) >= _FEWEST_WORDS]
+    if any(" ".join(words) in " ".join(said) for words in passages):
+        return True
+    shared = _runs(said) & _runs(_spelled(f"{fields.get('title', '')} {text} {quoted[-1]}"))
+    return any(sum(map(_is_telling, run)) >= _FEWEST_TELLING for run in shared)
+
+
+def _spelled(text: str) -> list[str]:
+    return _SPELLED.findall(text.lower().replace("’", "'"))
+
+
+def _runs(words: list[str]) -> set[tuple[str, ...]]:
+    return {tuple(words[start : start + _RUN]) for start in range(len(words) - _RUN + 1)}
+
+
+def _is_telling(word: str) -> bool:
+    return not (_IN_ANY_ERROR.fullmatch(word) or _COMPLAINT.fullmatch(word))
 
 
 def _candidates(workspace: Workspace, close: "list[Match[Entry]]", why: str) -> list[Candidate]:
