@@ -30,7 +30,7 @@ STOPPED = "it was interrupted"
 _LOCK_PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
 _MOST_PATHSPECS = 100
 _SUBJECT_HINT = f'; to word the subject as the hook wants, set commit_subject in kb.toml, as in "{CONVENTIONAL}"'
-_GIT_FAILED = re.compile(r"^fatal: ", re.MULTILINE)
+_GIT_FAILED = re.compile(r"^(?:fatal: |error: Error building trees)", re.MULTILINE)
 _SUMMARY = re.compile(rb"^\[.*? ([0-9a-f]{4,})\] ", re.MULTILINE)
 _LOCK = re.compile(r"'((?:\w:)?/.*\.git\b.*\.lock)'")
 
@@ -139,7 +139,8 @@ class _Commit:
             options = ("--only", "-m", self._message, "-m", self._trailers)
             summary = _run_on(repository, self._written, "commit", *options, environment={COMMITTING: "1"})
         except GitError as error:
-            refused_message = modified(proposed) != before and not _GIT_FAILED.search(str(error))
+            got_to_message = modified(proposed) != before and not _GIT_FAILED.search(str(error))
+            refused_message = got_to_message and _checks_messages(repository)
             return Receipt(note=_explain(str(error)) + (_SUBJECT_HINT if refused_message else ""))
         return _receipt(repository, summary)
 
@@ -217,6 +218,13 @@ def _run_on(
             if not pauses or "index.lock" not in str(error).partition("\n")[0]:
                 raise
             time.sleep(pauses.pop(0))
+
+
+def _checks_messages(repository: Repository) -> bool:
+    with suppress(GitError):
+        hooks = repository.top / os.fsdecode(repository.run("rev-parse", "--git-path", "hooks")).rstrip("\n")
+        return any(os.access(hooks / name, os.X_OK) for name in ("commit-msg", "prepare-commit-msg"))
+    return False
 
 
 def _explain(output: str) -> str:
