@@ -25,7 +25,8 @@ def run_sources(args: Namespace) -> None:
       kb sources
       kb search "commit message" --scope source
     """
-    sources = options.connect(args).read("sources")
+    client = options.connect(args)
+    sources = client.read("sources")
     if args.json:
         show_json(sources)
         return
@@ -39,7 +40,17 @@ def run_sources(args: Namespace) -> None:
         description = f": {shorten(source['description'], 100)}" if source["description"] else ""
         show(f"    {shorten(source['applies'], 200)}{loaders or description}")
     if not sources:
-        warn('no sources. `kb init` sets `sources = "auto"`, which finds the guidance that git tracks')
+        warn(f"no sources. {_advice(client.folder)}")
+
+
+def _advice(folder: str) -> str:
+    from pathlib import Path
+
+    from kb.config.team import team_settings
+
+    if patterns := team_settings(Path(folder)).sources:
+        return f"No file that git tracks fits `sources` ({', '.join(patterns)}); a new file counts after `git add`"
+    return '`kb init` sets `sources = "auto"`, which finds the guidance that git tracks'
 
 
 def show_summary(sources: list[Json]) -> None:

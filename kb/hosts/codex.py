@@ -9,6 +9,7 @@ class Codex(Host):
     mark_variable = session_variable = "CODEX_THREAD_ID"
     folders = (".codex",)
     reads_agents_md = "at the top"
+    override_file = "AGENTS.override.md"
 
     server_file, hook_file = ".codex/config.toml", ".codex/hooks.json"
     hooks = (

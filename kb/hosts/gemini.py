@@ -10,6 +10,7 @@ class Gemini(Host):
 
     folders = (".gemini",)
     rule_files = ("gemini.md",)
+    rule_files_setting = ("context", "fileName")
     reads_agents_md, follows_includes = "nowhere", True
 
     server_file = hook_file = ".gemini/settings.json"

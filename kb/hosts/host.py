@@ -41,6 +41,10 @@ class Host:
     """Whether `*.py` means the top folder only."""
     reads_agents_md = "anywhere"
     """Or "at the top", or "nowhere"."""
+    override_file = ""
+    """It loads this in place of an AGENTS.md in the same folder."""
+    rule_files_setting: tuple[str, ...] = ()
+    """The keys in `server_file` under which a project gives other names than `rule_files`."""
     follows_includes = False
     """Whether it loads what `@path` names in a file that it loads."""
 
@@ -97,7 +101,7 @@ class Host:
         folder, _, name = path.rpartition("/")
         if self.rule_folder and f"/{self.rule_folder}/" in f"/{path}":
             return self.is_among_rules(path)
-        if name.lower() in AnyAgent.rule_files:
+        if name.lower() in ("agents.md", self.override_file.lower()):
             return self.reads_agents_md == "anywhere" or (self.reads_agents_md == "at the top" and not folder)
         return name.lower() in self.rule_files
 

@@ -1,4 +1,4 @@
-"""What an agent has before it without kb: the instruction files that it loads by itself."""
+"""What an agent has before it without kb: the instruction files that it loads by itself, and those it has read."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from threading import Lock
 from cachetools import LRUCache, cached
 
 from kb.recall.situation import Situation
-from kb.sources.finding import Source
+from kb.sources.finding import Kind, Source
 from kb.sources.pages import Page
 from kb.store.entry import Entry
 from kb.store.namespace import GLOBAL, SOURCE
@@ -22,6 +22,7 @@ _MOSTLY = 0.6
 _WORD = re.compile(r"[^\W_]+")
 _TOKEN = re.compile(r"[^\W_]+|[<>=!+%$€£≤≥]")
 _MARKER = re.compile(r"^\s*(?:[-*+•>#]+|\d+[.)])\s+")
+_INVOKED = re.compile(r"/(?:[\w-]+:)?([\w-]+)(?!\S)")
 _AFTER_LABEL = re.compile(r":\**\s")
 
 
@@ -45,12 +46,16 @@ class Already:
     def __init__(self, workspace: Workspace, situation: Situation, said_by: Mapping[Entry, Sequence[Source]]) -> None:
         self._workspace, self._agent, self._said_by = workspace, situation.agent, said_by
         shelf, files = workspace.shelf, (*situation.files, *situation.earlier_files)
-        self._pages = {
-            source.name: page
-            for source in filter(self.loads, list(shelf.sources.values()))
-            if (not source.paths or any(applies_to(source.paths, file) for file in files))
-            and (page := shelf.pages.get(source.name))
-        }
+        sources = list(shelf.sources.values())
+        self.just_read = [source.name for source in sources if self._is_opened(source, situation)]
+        """The sources that this prompt or action puts before the agent."""
+        self._read = {*self.just_read, *situation.earlier_sources}
+        loaded = [
+            source.name
+            for source in filter(self.loads, sources)
+            if not source.paths or any(applies_to(source.paths, file) for file in files)
+        ]
+        self._pages = {name: page for name in (*loaded, *sorted(self._read)) if (page := shelf.pages.get(name))}
 
     def loads(self, source: Source) -> bool:
         return bool(self._agent and self._agent.name in source.loaded_by)
@@ -61,7 +66,7 @@ class Already:
             return None
         own = self._workspace.shelf.source_of(entry) if entry.namespace == SOURCE else None
         for source in [own] if own else self._said_by.get(entry, ()):
-            if self.loads(source) and (not source.paths or source.paths == entry.paths):
+            if source.name in self._read or (self.loads(source) and (not source.paths or source.paths == entry.paths)):
                 return source.name
         if entry.namespace == GLOBAL and self._loads_personal_file(entry):
             return entry.source_file
@@ -73,6 +78,13 @@ class Already:
         fields = entry.fields()
         said = set() if fields.get("structured_data") else clauses(fields["content"])
         return next((name for name, page in self._pages.items() if said and said <= _clauses_of(page)), None)
+
+    def _is_opened(self, source: Source, situation: Situation) -> bool:
+        if source.kind == Kind.SKILL and (called := _INVOKED.match("".join(situation.task.queries[:1]))):
+            page = self._workspace.shelf.pages.get(source.name)
+            if f"/{called[1]}/SKILL." in f"/{source.name}" or (page and page.head.title == called[1]):
+                return True
+        return source.name in situation.files
 
     def _loads_personal_file(self, entry: Entry) -> bool:
         """Such a file is not tracked, so it is not read. That it is there must do."""

@@ -14,7 +14,16 @@ from kb.recall.choice import Choice, renew_debt
 from kb.recall.items import Items
 from kb.recall.packing import Packer, allowance
 from kb.recall.search import clean_query
-from kb.recall.situation import LONGEST_ACTION, Situation, agent_named, in_project, look_back, named_by, take_note
+from kb.recall.situation import (
+    LONGEST_ACTION,
+    Situation,
+    agent_named,
+    in_project,
+    look_back,
+    named_by,
+    note_sources,
+    take_note,
+)
 from kb.recall.task import BUDGETS, Task, read_task
 from kb.store.withholding import notify_withheld
 from kb.workspace import Workspace
@@ -79,6 +88,8 @@ def context(
     default = BRIEF_BUDGET if task is None or (files and not read.queries) else BUDGETS[read.complexity]
     asked_about = workspace.find(why, to_read=True) if why else None
     choice = Choice(workspace, situation, scope, conversation, takes_notes=not (explain or why))
+    if conversation and not (explain or why):
+        note_sources(workspace, conversation, choice.already.just_read)
     allowed = allowance(default, budget, window)
     groups = choice.groups(bool(allowed.budget), explain or bool(why))
     if any(group.is_owed and group.candidates for group in groups):

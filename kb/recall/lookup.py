@@ -19,7 +19,7 @@ def list_memories(
         raise InvalidInputError("the number of memories must be 1 or more")
     workspace.catch_up()
     workspace.here.report_homeless()
-    workspace = workspace.as_of(as_of)
+    workspace = workspace.as_of(as_of, for_recall=False)
     is_personal = GLOBAL in (filters.get("scope"), workspace.home.name)
     accept = workspace.select(**filters, retired=status != "active", other_projects=is_personal)
     statuses = ((entry, workspace.status_of(entry)) for entry in workspace.entries(accept))

@@ -41,7 +41,9 @@ def sources(workspace: Workspace) -> list[SourceFile]:
         for name, cut in shelf.cut().items()
         if (source := shelf.sources.get(name)) and name not in shelf.skipped
     ]
-    skipped = shelf.skipped if workspace.settings.sources else {}
+    listed = {row.file for row in rows}
+    passed_over = {name: cause for name, cause in shelf.passed_over.items() if name not in listed}
+    skipped = passed_over | shelf.skipped if workspace.settings.sources else {}
     return rows + [SourceFile(file=name, skipped=cause) for name, cause in sorted(skipped.items())]
 
 

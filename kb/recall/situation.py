@@ -10,12 +10,14 @@ from kb.errors import InvalidInputError, KbError
 from kb.hosts import HOSTS
 from kb.hosts.host import Host
 from kb.recall.task import Task
+from kb.store.state.uses import UNTIL_COMPACTION
 from kb.workspace import Workspace
 
 LONGEST_ACTION = 20_000
 """Of written text, a command or an error, only this many characters are read."""
 RECENT_FILES = 3
 _PROMPT, _FILE = "prompt", "file"
+Texts = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Situation:
     earlier_prompts: tuple[str, ...] = ()
     """The newest first, and without small talk."""
     earlier_files: tuple[str, ...] = ()
+    earlier_sources: tuple[str, ...] = ()
+    """Those that the agent has read since the last compaction."""
 
 
 def agent_named(name: str | None) -> Host | None:
@@ -59,14 +63,15 @@ def named_by(workspace: Workspace, task: Task) -> tuple[str, ...]:
     return tuple(dict.fromkeys(named))
 
 
-def look_back(workspace: Workspace, conversation: str | None, task: Task) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The conversation's earlier prompts and files."""
+def look_back(workspace: Workspace, conversation: str | None, task: Task) -> tuple[Texts, Texts, Texts]:
+    """The conversation's earlier prompts, files and sources."""
     seen: list[tuple[str, str]] = []
     with suppress(KbError):
         seen = workspace.home.usage.seen_in(conversation) if conversation else []
     now = _as_kept(task) if seen and task.queries else ""
     prompts = tuple(text for kind, text in seen if kind == _PROMPT and text != now)
-    return prompts, tuple(text for kind, text in seen if kind == _FILE)
+    files = tuple(text for kind, text in seen if kind == _FILE)
+    return prompts, files, tuple(text for kind, text in seen if kind == UNTIL_COMPACTION)
 
 
 def take_note(workspace: Workspace, conversation: str, situation: Situation) -> None:
@@ -75,6 +80,12 @@ def take_note(workspace: Workspace, conversation: str, situation: Situation) -> 
     with suppress(KbError):  # Recording the delivery reports it.
         if seen:
             workspace.home.usage.note(conversation, seen)
+
+
+def note_sources(workspace: Workspace, conversation: str, names: Sequence[str]) -> None:
+    with suppress(KbError):
+        if names:
+            workspace.home.usage.note(conversation, [(UNTIL_COMPACTION, name) for name in names])
 
 
 def _as_kept(task: Task) -> str:

@@ -3,16 +3,19 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 
 from kb.config.team import AUTO
 from kb.hosts import HOSTS, reader_of
+from kb.hosts.host import Host
 from kb.sources.cutting.glob_lists import within
 from kb.sources.links import DOCUMENTS, resolve
 from kb.sources.pages import Page
 from kb.text.globs import applies_to
+from kb.text.json_text import JsonText
 
 MAX_SOURCES = 500
 MAX_TOTAL_BYTES = 8_000_000
@@ -33,7 +36,7 @@ _RULE_FOLDERS = tuple(f"/{host.rule_folder}/" for host in HOSTS if host.rule_fol
 _SKILL = re.compile(r"(?:(?:^|/)\.[\w-]+/|^)skills/(?:[^/]+/)+SKILL\.md$", re.IGNORECASE)
 _SKILL_FOLDER = re.compile(r"(?:^|/)\.[\w-]+/skills(?:/[^/.]+)?$")
 _GUIDE = re.compile(
-    r"(?:^|/)(?:contributing|(?:code[-_]?)?review(?:ing|[-_]guide(?:lines)?)?|bugbot|styleguide)\.[a-z]+$",
+    r"(?:^|/)(?:contributing|(?:code[-_]?)?review(?:ing|[-_]guide(?:lines)?)?|bugbot|style[-_]?guide|(?-i:STYLE))\.[a-z]+$",
     re.IGNORECASE,
 )
 _DECISION = re.compile(r"(?:^|/)(?:\.?adrs?|decisions|decision[-_]records)/(?:[^/]+/)*(?:adr[-_]?)?\d[^/]*$", re.I)
@@ -72,11 +75,15 @@ class Finder:
     """Is given a file's real name, and the name under which it was found."""
     found: dict[str, Source] = field(default_factory=dict)
     skipped: dict[str, str] = field(default_factory=dict)
+    passed_over: dict[str, str] = field(default_factory=dict)
+    """Rule files that are left out with good reason, and that reason."""
     looked_at: set[str] = field(default_factory=set)
     """The names whose coming, going or change would alter the result."""
     _bytes: int = 0
+    _renamed: dict[Host, list[str]] = field(default_factory=dict)
 
     def run(self) -> None:
+        self._renamed = {host: names for host in HOSTS if (names := self._names_set_for(host))}
         for kind, name in sorted(self._seeds(), key=lambda seed: (list(Kind).index(seed[0]), seed[1].count("/"), seed)):
             self._add_seed(kind, name)
         for source in [source for source in self.found.values() if source.kind == Kind.INSTRUCTIONS]:
@@ -98,6 +105,33 @@ class Finder:
                     yield kind, name
             elif name.endswith((*DOCUMENTS, ".txt")) and self._is_wanted(name, False):
                 yield Kind.GUIDE, name
+            elif _kind_by_name(name) == Kind.INSTRUCTIONS and self._is_wanted(name, AUTO in self.patterns):
+                self.passed_over[name] = "it is among vendored code or test fixtures"
+
+    def _names_set_for(self, host: Host) -> list[str]:
+        """What the project's settings for this agent call its rule files."""
+        if not (host.rule_files_setting and (text := self._text(host.server_file))):
+            return []
+        with suppress(ValueError, AttributeError, RecursionError):
+            names = JsonText(text, host.allows_comments).get(host.rule_files_setting)
+            return [name for name in (names if isinstance(names, list) else [names]) if isinstance(name, str)]
+        return []
+
+    def _text(self, name: str) -> str:
+        real = self._real(name) if name in self.tracked else None
+        page = self.read(real, name) if real and real in self.tracked else None
+        return page.text.strip() if page else ""
+
+    def _overriders(self, name: str) -> dict[Host, str]:
+        """The agents that load another file in place of this one, each with that file."""
+        folder = name.removesuffix("AGENTS.md")
+        files = {host: folder + host.override_file for host in HOSTS if host.override_file and folder != name}
+        return {host: file for host, file in files.items() if self._text(file)}
+
+    def _loads(self, host: Host, name: str, is_standing: bool) -> bool:
+        if names := self._renamed.get(host):
+            return any(f"/{name}".endswith(f"/{own}") for own in names)
+        return is_standing and host.loads(name)
 
     def _is_wanted(self, name: str, by_itself: bool) -> bool:
         """The last pattern that fits decides, but "auto" brings back nothing that was excluded."""
@@ -110,11 +144,16 @@ class Finder:
         head = page.head
         is_standing = kind == Kind.INSTRUCTIONS and not head.on_request
         names = {name, *(self._untracked_links(name, real) if is_standing else ())}
-        loaded_by = frozenset(host.name for host in HOSTS if is_standing and any(map(host.loads, names)))
+        overriders = self._overriders(name)
+        loaders = (host for host in HOSTS if any(self._loads(host, own, is_standing) for own in names))
+        loaded_by = frozenset(host.name for host in loaders if host not in overriders)
         paths = () if head.always else tuple(head.paths)
         if kind == Kind.GUIDE and "/" in name and _GUIDE.search(name) and not _ABOUT_THE_PROJECT.search(name):
             paths = paths or tuple(within(name.rpartition("/")[0], []))
         is_offered = kind != Kind.INSTRUCTIONS or all(self._is_wanted(n, AUTO in self.patterns) for n in (name, real))
+        for file in overriders.values():
+            if is_offered and self._is_wanted(file, AUTO in self.patterns):
+                is_offered, self.passed_over[real] = False, f"{file} takes its place"
         aliases = frozenset(names - {real})
         self._join(Source(real, kind, paths, is_standing, loaded_by, head.description, is_offered, aliases))
 
@@ -193,9 +232,14 @@ class Finder:
 
 
 def kind_of(name: str) -> Kind | None:
+    kind = _kind_by_name(name)
+    return None if kind and _FOREIGN.search(name) else kind
+
+
+def _kind_by_name(name: str) -> Kind | None:
     file = name.rpartition("/")[2]
     is_document = file.lower().endswith(DOCUMENTS)
-    if not (is_document or file.startswith(".")) or _FOREIGN.search(name):
+    if not (is_document or file.startswith(".")):
         return None
     if is_document and any(map(f"/{name}".__contains__, _RULE_FOLDERS)):
         return Kind.INSTRUCTIONS

@@ -12,6 +12,7 @@ from msgspec import Struct
 from indexer.cache import Cache
 from indexer.watch.scan import UNSETTLED, stamp
 from kb.errors import InvalidInputError
+from kb.sources.conflicts import without_conflicts
 from kb.sources.links import Link, links_in
 from kb.store.cached_values import Packer
 from kb.store.entry import read_file
@@ -47,6 +48,8 @@ class Page:
     version: str = ""
     text: str = ""
     problem: str = ""
+    conflicts: list[int] = field(default_factory=list)
+    """The lines at which merge conflicts start. They are blank in `text`."""
     head: Head = field(default_factory=Head)
 
 
@@ -71,7 +74,7 @@ def read_page(location: Path, name: str, known: Page | None, cache: Cache) -> Pa
         if known and known.version == page.version:
             known.stamp = page.stamp
             return known
-        page.text = normalise(decode(data or b""))
+        page.text, page.conflicts = without_conflicts(normalise(decode(data or b"")))
         if "\0" in page.text:
             raise UnicodeError
         page.head = cached(cache, Head, name, page.version, lambda: _head(name, page.text))

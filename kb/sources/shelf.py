@@ -28,6 +28,8 @@ class Shelf(Namespace):
         self.sources: dict[str, Source] = {}
         self.skipped: dict[str, str] = {}
         """Files that would be sources, and why they are not."""
+        self.passed_over: dict[str, str] = {}
+        """Likewise, where nothing is wrong."""
         self.pages: dict[str, Page] = {}
         self.superseded: set[str] = set()
         """The decision records that another replaces."""
@@ -69,6 +71,7 @@ class Shelf(Namespace):
             self._stamps = {f"{top}/{name}": stamp for name, stamp in stamps.items()}
             self.pages = {name: page for name, page in pages.items() if page}
             self.sources, self.skipped, self._patterns = finder.found, finder.skipped, patterns
+            self.passed_over = finder.passed_over
             outdated = [
                 name
                 for name, (source, page, _) in self._cuts.items()

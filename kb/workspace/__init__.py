@@ -17,6 +17,7 @@ from kb.model.arguments import as_list, as_tags
 from kb.model.memory import Memory, Names, Origin
 from kb.model.times import parse_moment
 from kb.model.types import MemoryType, snake_case
+from kb.notices import notify
 from kb.store.entry import Entry
 from kb.store.namespace import GLOBAL, REPO, SOURCE, Namespace
 from kb.workspace.filters import Filter, status_of
@@ -54,11 +55,13 @@ class Workspace:
         roots = {GLOBAL: personal} if root == personal else {REPO: root, GLOBAL: personal}
         return cls(Upkeep({name: Namespace(name, root) for name, root in roots.items()}), origin)
 
-    def as_of(self, at: str | datetime | None) -> "Workspace":
+    def as_of(self, at: str | datetime | None, *, for_recall: bool = True) -> "Workspace":
         """The memories as they were committed then, with the clock turned back. With no time, the present."""
         if not at:
             return self
         upkeep, clock = self._past.at(at)
+        if for_recall and self.settings.sources:
+            notify("sources are read from the work tree, so a view of the past leaves their rules out")
         return Workspace(upkeep, clock=clock)
 
     def kept(self, kind: "Callable[[Workspace], State]") -> State:

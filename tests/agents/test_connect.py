@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kb.agents.connect.entries import edit_hooks, edit_json_server, edit_toml_server
-from kb.agents.connect.json_text import JsonText
 from kb.hosts import AGENTS
+from kb.text.json_text import JsonText
 
 OTHER_HOOKS = """{
 \t"env": {"GREETING": "h\\u00e9llo", "WIDTH": 1.50},

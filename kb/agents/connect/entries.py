@@ -9,9 +9,9 @@ from typing import Any
 
 import tomlkit
 
-from kb.agents.connect.json_text import JsonText, Keys
 from kb.hosts.host import Hook, Host
 from kb.notices import notify
+from kb.text.json_text import JsonText, Keys
 
 # Where kb is not installed the shell ends with 127, which an agent shows as an error, or takes for a refusal.
 _NEVER_FAIL = " 2>/dev/null || true"

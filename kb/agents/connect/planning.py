@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from kb.agents.connect.entries import edit_hooks, edit_json_server, edit_toml_server
-from kb.agents.connect.json_text import JsonText
 from kb.config.discovery import FOLDER_NAME, find_folder, repository_top
 from kb.errors import InvalidInputError
 from kb.exchange.project_files import ProjectFile, within
@@ -14,6 +13,7 @@ from kb.hosts.host import Host
 from kb.notices import notify
 from kb.store.format.writer import encode_like
 from kb.text.encoding import decode
+from kb.text.json_text import JsonText
 
 _MOST_MEGABYTES = 2
 

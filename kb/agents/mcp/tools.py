@@ -52,7 +52,7 @@ class Search(Tool):
     limit: Annotated[int, Meta(ge=1)] = 5
     type: Annotated[str, Meta(description="Only this type, such as decision or invariant")] = ""
     tags: Annotated[list[str], Meta(description="Only with these tags")] = []
-    scope: Literal["", "repo", "global"] = ""
+    scope: Literal["", "repo", "global", "source"] = ""
 
     def run(self, client: Client) -> str:
         return framing.hits(client.read("search", **_given(self)))

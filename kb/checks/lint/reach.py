@@ -9,15 +9,15 @@ from kb.recall.copies import copies_in
 from kb.recall.situation import Situation
 from kb.recall.standing import CEILING, Standing, tokens_of
 from kb.recall.task import Task
+from kb.sources.shelf import Shelf
 from kb.store.namespace import GLOBAL
+from kb.store.withholding import holds_secret
 from kb.workspace import Workspace
 
 
 def reach_problems(workspace: Workspace) -> Iterator[Problem]:
     if workspace.settings.sources:
-        workspace.shelf.refresh()
-        for name, cause in workspace.shelf.skipped.items():
-            yield Problem(SETTINGS_NAME, 1, "warning", "source-skipped", f"{name} is not read: {cause}")
+        yield from _source_problems(workspace.shelf)
     copies = copies_in(workspace)
     for entry in filter(workspace.select(), list(workspace.home.catalog.copies)):
         if entry.id in copies.hidden or entry in copies.cautions:
@@ -34,3 +34,22 @@ def reach_problems(workspace: Workspace) -> Iterator[Problem]:
             "of them unasked; unpin some, or give them `paths`"
         )
         yield Problem(SETTINGS_NAME, 1, "warning", "too-much-always-on", message)
+
+
+def _source_problems(shelf: Shelf) -> Iterator[Problem]:
+    from kb.text.secrets import has_secret
+
+    shelf.refresh()
+    pages = {name: shelf.pages[name] for name, source in shelf.sources.items() if source.is_offered}
+    for name, page in pages.items():
+        for line in page.conflicts:
+            message = f"{name}:{line} has a merge conflict; its lines are held back until it is resolved"
+            yield Problem(SETTINGS_NAME, 1, "warning", "source-conflict", message)
+    suspect = {name for name, page in pages.items() if has_secret(page.text)}
+    for name, cut in shelf.cut(lambda source: source.name in suspect).items():
+        for entry in cut.entries:
+            if entry.usable and holds_secret(entry):
+                message = f"{name}:{entry.fields()['line']} appears to hold a secret, so rule {entry.id} is withheld"
+                yield Problem(SETTINGS_NAME, 1, "warning", "source-secret", message)
+    for name, cause in shelf.skipped.items():
+        yield Problem(SETTINGS_NAME, 1, "warning", "source-skipped", f"{name} is not read: {cause}")

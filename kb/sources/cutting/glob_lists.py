@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from kb.errors import InvalidInputError
 
 MAX_LENGTH = 20_000
+_ALL = re.compile(r"\*|/?\*\*(?:/\*\*?|/\*\.\*)?")
 _NO_PATTERN = ("", "null", "~", "|", ">", ">-", "|-")
 
 
@@ -21,9 +22,13 @@ def split_globs(text: str) -> list[str]:
     return list(dict.fromkeys(piece for piece in pieces if piece not in _NO_PATTERN))
 
 
+def means_all(patterns: list[str]) -> bool:
+    return any(map(_ALL.fullmatch, patterns)) and not any(pattern.startswith("!") for pattern in patterns)
+
+
 def within(folder: str, patterns: list[str]) -> list[str]:
     """The patterns of a subfolder's rules, from the top of the repository. With none, all of that folder."""
-    start = re.sub(r"[\[\]*?\\]|^[!#]", r"\\\g<0>", folder) + "/"
+    start = re.sub(r"[\[\]{}*?\\]|^[!#]", r"\\\g<0>", folder) + "/"
     moved = [f"{start}**"] if all(pattern.startswith("!") for pattern in patterns) else []
     for pattern in patterns:
         glob = pattern.removeprefix("!").removeprefix("./")

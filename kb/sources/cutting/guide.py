@@ -10,7 +10,7 @@ from kb.hosts import HOSTS, reader_of
 from kb.hosts.cursor import Cursor
 from kb.model.status import NEVER_ADOPTED, RETIRED, flagged_status, read_status
 from kb.sources.cutting.decision_record import Record, is_record, links_among, read_record
-from kb.sources.cutting.glob_lists import split_globs, within
+from kb.sources.cutting.glob_lists import means_all, split_globs, within
 from kb.sources.cutting.pieces import Part
 from kb.sources.cutting.rule import Rule
 from kb.sources.cutting.splitting import split_rules
@@ -105,6 +105,8 @@ def _scope(name: str, fields: dict[str, str]) -> Guide:
     is_unbound = name.lower().endswith(Cursor.rule_suffix) and not paths
     is_called = mode in ("manual", "model_decision", "auto") or bool(_CALLED_BY_NAME.search(name))
     on_request = not always and (is_unbound or is_called)
+    if means_all(paths) and not is_called:
+        paths, always = [], True
     if folder := _subfolder(name):
         paths, always = within(folder, [] if always else paths), False
     other_keys = {key: value.strip().strip("\"'") for key, value in fields.items() if value.strip()}

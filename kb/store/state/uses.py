@@ -28,6 +28,8 @@ _SCHEMA = """
 _CONVERSATION_SECONDS = 30 * 86_400
 _SEEN_SECONDS = 86_400
 _MOST_SEEN = 100
+UNTIL_COMPACTION = "held"
+"""The kind of note that a compaction removes."""
 _PRUNE_SECONDS = 86_400
 
 
@@ -120,6 +122,7 @@ class Usage:
             return
         with self._connection() as database:
             database.execute("UPDATE deliveries SET present = 0 WHERE conversation = ?", (conversation,))
+            database.execute("DELETE FROM seen WHERE conversation = ? AND kind = ?", (conversation, UNTIL_COMPACTION))
 
     def set_muted(self, id: str, muted: bool) -> None:
         with self._lock:
