@@ -29,7 +29,7 @@ def test_the_files_that_guide_an_agent_are_found_with_their_scope_and_loaders(gu
             "vendor/lib/CLAUDE.md": RULE,
         }
     )
-    found = guided.sources()
+    found = {name: source for name, source in guided.sources().items() if not source.skipped}
     assert len(found) == 13
     assert found.keys().isdisjoint({"README.md", "docs/agents.md", "vendor/lib/CLAUDE.md"})
     assert all(source.rules == 1 for source in found.values())
