@@ -18,7 +18,7 @@ _EXCERPT, _FIELD = 600, 300
 _WITHHELD = "(Withheld: it appears to hold a secret.)"
 _IN_LABEL = ("type", "status", "severity", "pinned")
 _MEANING = in_role("meaning", without=(*_IN_LABEL, "title", "also_said"))
-_DETAILS = ("title", "path", *_MEANING, "source_file", "line", "source_tool", "updated_at")
+_DETAILS = ("caution", "title", "path", *_MEANING, "source_file", "line", "source_tool", "updated_at")
 
 Json = dict[str, Any]
 
@@ -48,9 +48,8 @@ def hits(found: list[Json]) -> str:
         is_whole = len(hit["content"]) <= _EXCERPT
         text = hit["content"] if is_whole else f"{cut(hit['passage'], _EXCERPT)}\n(An excerpt; show gives the rest.)"
         text = titled(cut(hit.get("title", ""), _EXCERPT), text)
-        return "\n".join(
-            filter(None, [f"{_label(hit)} {cut(place_of(hit), 200)}", cut(hit.get("summary", ""), _FIELD), text])
-        )
+        place, summary = cut(place_of(hit), 200), cut(hit.get("summary", ""), _FIELD)
+        return "\n".join(filter(None, [f"{_label(hit)} {place}", summary, text, hit.get("caution")]))
 
     return framed(map(item, found)) if found else "No memory matches."
 
@@ -104,6 +103,7 @@ def _holds_secret(memory: Json, *texts: str) -> bool:
 def _label(memory: Json) -> str:
     marks = [memory["type"], memory.get("severity"), memory["status"] != "active" and memory["status"]]
     marks += [memory.get("pinned") and "pinned", memory["namespace_id"] == "global" and "global"]
+    marks.append(memory.get("caution") and "outdated")
     return cut(f"[{memory['id']}] ({', '.join(filter(None, marks))})", _FIELD)
 
 

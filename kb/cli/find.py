@@ -75,6 +75,8 @@ def run_search(args: Namespace) -> None:
             show("  ", style(shorten(hit["title"], 600) + ":", "bold"))
         for line in _excerpt(hit["passage"], hit["highlights"]):
             show("  ", line)
+        if "caution" in hit:
+            show("  ", style(hit["caution"], "yellow"))
         if args.explain:
             show(style(f"  {hit['explanation']['tier']}: {score_parts(hit['explanation']['parts'])}", "dim"))
 

@@ -87,6 +87,7 @@ def marks(memory: Json) -> str:
     """What sets a memory apart from an ordinary active one of the project."""
     found = ["global"] * (memory["namespace_id"] == "global") + [memory["status"]] * (memory["status"] != "active")
     found += [flag for flag in ("pinned", "muted") if memory.get(flag)]
+    found += ["outdated"] * ("caution" in memory)
     return "".join(f" [{mark}]" for mark in found)
 
 

@@ -118,6 +118,8 @@ class Memory(Struct, kw_only=True, omit_defaults=True, dict=True):
     severity: str | None = None
     pinned: bool = False
     muted: bool = False
+    caution: str | None = None
+    """How an imported copy differs from what its file says today. Set by `search`, `list` and `get`."""
     paths: list[str] = []
     commands: list[str] = []
     applies_when: list[str] = []

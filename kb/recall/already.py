@@ -23,11 +23,13 @@ _WORD = re.compile(r"[^\W_]+")
 _TOKEN = re.compile(r"[^\W_]+|[<>=!+%$€£≤≥]")
 _MARKER = re.compile(r"^\s*(?:[-*+•>#]+|\d+[.)])\s+")
 _INVOKED = re.compile(r"/(?:[\w-]+:)?([\w-]+)(?!\S)")
+_HEADING_LINE = re.compile(r"^ {0,3}(?:#{1,6} .*|[=-]{2,}[ \t\r]*|\*\*[^*\n]+\*\*:?[ \t\r]*)$", re.MULTILINE)
 _AFTER_LABEL = re.compile(r":\**\s")
 
 
 def clauses(text: str) -> set[str]:
     """The words of each sentence and of each label. Whole, since "use tabs" is part of "never use tabs"."""
+    text = _HEADING_LINE.sub("\n\\g<0>\n", text)  # A heading needs no blank line after it.
     parts = (part for sentence in sentences(text) for part in _AFTER_LABEL.split(_MARKER.sub("", sentence)))
     return {" ".join(_TOKEN.findall(part.casefold())) for part in parts} - {""}
 
@@ -91,7 +93,7 @@ class Already:
         agent, name = self._agent, entry.source_file
         if not (agent and name and entry.source_tool == agent.source_tool and agent.loads(name)):
             return False
-        if entry.created_at or entry.updated_at:
+        if not entry.is_copy or entry.updated_at != entry.created_at:
             return False
         settings = claude_folder() if agent.name == "claude" else os.path.expanduser(f"~/{agent.folders[0]}")
         return os.path.isfile(os.path.join(self._workspace.home.top if entry.recalled_in else settings, name))

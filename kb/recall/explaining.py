@@ -77,7 +77,7 @@ class Explainer:
             return f"{choice.situation.agent.title} loads it by itself, from {file}"
         if entry.id in choice.copies.hidden:
             is_rule = entry.namespace == SOURCE
-            return "its imported copy stands for it" if is_rule else f"{entry.source_file} now says otherwise"
+            return "its imported copy stands for it" if is_rule else "it is a copy, and gives way to its source's rule"
         if not choice.accept(entry):
             return "it is a personal memory for another project"
         return "the conversation has it already" if choice.was_given(entry) else None

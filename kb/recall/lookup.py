@@ -6,6 +6,7 @@ from kb.errors import InvalidInputError, KbError
 from kb.model.arguments import Filters
 from kb.model.memory import Memory
 from kb.model.status import state_of
+from kb.recall.copies import cautioned
 from kb.store.namespace import GLOBAL
 from kb.workspace import Workspace
 from kb.workspace.filters import newest_first
@@ -24,7 +25,7 @@ def list_memories(
     accept = workspace.select(**filters, retired=status != "active", other_projects=is_personal)
     statuses = ((entry, workspace.status_of(entry)) for entry in workspace.entries(accept))
     entries = [entry for entry, own in statuses if status in (None, own, state_of(own))]
-    return [workspace.memory(entry) for entry in newest_first(entries, workspace.namespaces)[:limit]]
+    return cautioned(workspace, newest_first(entries, workspace.namespaces)[:limit])
 
 
 def get(
@@ -36,4 +37,4 @@ def get(
     entry = workspace.find(id, to_read=True)
     if not entry.usable:
         raise KbError(f"{entry.path}:{entry.problems[-1].line}: {entry.problems[-1].message}")
-    return workspace.memory(entry)
+    return cautioned(workspace, [entry])[0]

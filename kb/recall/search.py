@@ -10,7 +10,7 @@ from indexer.documents import MAX_CHARACTERS, split
 from kb.errors import InvalidInputError
 from kb.model.arguments import Filters
 from kb.model.memory import Memory
-from kb.recall.copies import copies_in
+from kb.recall.copies import cautioned, copies_in
 from kb.recall.priors import most_added, priors
 from kb.store.entry import Entry
 from kb.store.withholding import blanked, holds_secret
@@ -72,8 +72,8 @@ def search(
     scored += [(match, priors_of(workspace, match.key)) for match in matches[limit:] if match.score >= out_of_reach]
     scored.sort(key=lambda pair: (-round(pair[0].score + sum(pair[1].values()), 4), pair[0].key.path))
     hits = []
-    for match, added in scored[:limit]:
-        memory = workspace.memory(match.key)
+    memories = cautioned(workspace, [match.key for match, _ in scored[:limit]])
+    for (match, added), memory in zip(scored, memories, strict=False):
         hit = Hit(memory, round(match.score + sum(added.values()), 4), passage_of(workspace, match, memory))
         if withhold and holds_secret(match.key):
             hit.memory = blanked(memory)

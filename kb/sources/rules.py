@@ -28,6 +28,7 @@ class WholeRule(Struct, array_like=True):
     line: int
     ids: list[str]
     """Of its entries. A withdrawn rule has none."""
+    headings: str = ""
 
 
 class Cut(Struct):
@@ -66,7 +67,8 @@ def cut(source: Source, page: Page) -> Cut:
             entry = _entry(source, page, piece.text, headings, guide.title, piece.line, kind)
             ids.append(entries.setdefault(entry.id, entry).id)
             traits[entry.id] = traits_of(piece.text, headings)
-        rules.append(WholeRule(rule.text, rule.line, ids))
+        over = " > ".join(title for title in rule.headings if title != rule.lead_in)
+        rules.append(WholeRule(rule.text, rule.line, ids, over))
     rules += [WholeRule(rule.text, rule.line, []) for rule in guide.withdrawn]
     folder, _, file = source.name.rpartition("/")
     name = folder.rpartition("/")[2] if source.kind == Kind.SKILL else file.rpartition(".")[0]

@@ -11,7 +11,7 @@ from kb.config.team import TeamSettings
 from kb.errors import InvalidInputError
 from kb.model.problem import Problem
 from kb.model.status import NEVER_ADOPTED
-from kb.model.types import RULE_TYPES, MemoryType, snake_case
+from kb.model.types import RULE_TYPES, snake_case
 from kb.store.entry import Entry
 
 Listener = Callable[[list[Entry], list[Entry]], None]
@@ -45,7 +45,7 @@ class Catalog:
         self.with_paths: set[Entry] = set()
         self.contradicting: set[Entry] = set()
         self.copies: set[Entry] = set()
-        """Those that `kb import` may have copied from a file of rules or decisions."""
+        """Those that `kb import` copied from a file of rules or decisions."""
         self.superseded: Counter[str] = Counter()
         """The ids and paths that some memory's `supersedes` names."""
         self.generation = 0
@@ -127,7 +127,7 @@ class Catalog:
             self.always_on_mark ^= zlib.crc32(entry.id.encode())
         if entry.paths:
             self.with_paths.add(entry)
-        if entry.source_file and (not entry.created_at or entry.type == MemoryType.DECISION):
+        if entry.is_copy:
             self.copies.add(entry)
         if entry.contradicts:
             self.contradicting.add(entry)

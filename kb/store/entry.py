@@ -16,6 +16,7 @@ from msgspec import Struct
 
 from indexer.documents import MAX_CHARACTERS, Wording
 from indexer.watch.scan import UNSETTLED, stamp
+from kb.model.copied import is_copy
 from kb.model.header_keys import KEYS
 from kb.model.header_values import is_misspelt_forbid
 from kb.model.locality import project_of
@@ -61,6 +62,7 @@ class Entry(Struct, kw_only=True, eq=False, omit_defaults=True, gc=False):
     usable: bool = True
     recalled_in: str | None = None
     """The one project that a personal memory is for."""
+    is_copy: bool = False
 
     id: str
     has_id: bool = False
@@ -191,6 +193,7 @@ def make_entry(
         problems=tuple(parsed.problems),
         usable=parsed.usable,
         recalled_in=project_of(fields) if namespace == "global" else None,
+        is_copy=parsed.usable and is_copy(fields),
         id=id,
         has_id="id" in fields,
         declared_type=fields.get("type"),

@@ -14,7 +14,7 @@ from kb.model.memory import Fields, Names, SaveFields
 from kb.store.format.reader import parse
 from kb.store.format.writer import render
 
-NOT_IN_A_HEADER = {"path", "content", "recency", "namespace_id", "muted", "extra", "version", "line"}
+NOT_IN_A_HEADER = {"path", "content", "recency", "namespace_id", "muted", "caution", "extra", "version", "line"}
 NAMED_ARGUMENTS = {"type", "tags", "summary"}
 
 

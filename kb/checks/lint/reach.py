@@ -20,9 +20,8 @@ def reach_problems(workspace: Workspace) -> Iterator[Problem]:
         yield from _source_problems(workspace.shelf)
     copies = copies_in(workspace)
     for entry in filter(workspace.select(), list(workspace.home.catalog.copies)):
-        if entry.id in copies.hidden or entry in copies.cautions:
-            change = "says otherwise" if entry.id in copies.hidden else "no longer says this"
-            message = f"{entry.source_file} {change}; `kb forget {entry.id}` removes the copy"
+        if caution := copies.cautions.get(entry):
+            message = f"{caution.rstrip('.')}; `kb forget {entry.id}` removes the copy"
             yield Problem(entry.path, 1, "warning", "outdated-copy", message)
     accept = workspace.select(without=copies.hidden, sources=True)
     anyone = Already(workspace, Situation(Task((), "none", "moderate")), copies.said_by)

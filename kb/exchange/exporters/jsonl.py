@@ -6,7 +6,7 @@ import msgspec
 
 from kb.model.memory import Memory
 
-NOT_STORED = ("recency", "muted", "version", "embedding", "score", "passage")
+NOT_STORED = ("recency", "muted", "caution", "version", "embedding", "score", "passage")
 """What kb computes for a memory, and so neither exports nor imports."""
 
 
