@@ -35,7 +35,7 @@ class Copy(_Text):
     def __init__(self, entry: Entry, kind: Kind | None) -> None:
         fields = entry.fields()
         super().__init__(fields["content"])
-        metadata, context = fields.get("metadata", {}), fields.get("context")
+        metadata, context = fields.get("metadata", {}), fields.get("context", "")
         self.entry, self.kind, self.name = entry, kind, entry.source_file or ""
         self.is_record, self.is_evolved = entry.source_tool == RECORD_TOOL, "change_reason" in fields
         self.wordings = dict.fromkeys([self.spaced, *map(_spaced, fields.get("also_said", ()))])
