@@ -37,7 +37,8 @@ class Copy(_Text):
         super().__init__(fields["content"])
         metadata, context = fields.get("metadata", {}), fields.get("context", "")
         self.entry, self.kind, self.name = entry, kind, entry.source_file or ""
-        self.is_record, self.is_evolved = entry.source_tool == RECORD_TOOL, "change_reason" in fields
+        self.is_record = entry.source_tool == RECORD_TOOL
+        self.is_edited = "change_reason" in fields or entry.updated_at != entry.created_at
         self.wordings = dict.fromkeys([self.spaced, *map(_spaced, fields.get("also_said", ()))])
         self.headings = [str(metadata.get(HEADINGS_KEY, ""))]
         """Each path of headings that it stood under. 0.1.0 kept a repeated rule once, with all of them."""

@@ -184,8 +184,8 @@ class _Comparison:
             self.result.cautions[entry] = f"Needs a check: {name} no longer says this"
 
     def _gives_way(self, copy: Copy, source: Source) -> bool:
-        """Hide the copy if agents get the source's rules, unless a person has evolved or muted it."""
-        if gives_way := source.is_offered and not (copy.is_evolved or copy.is_record or copy.entry.id in self._muted):
+        """Hide the copy if agents get the source's rules, unless a person has edited or muted it."""
+        if gives_way := source.is_offered and not (copy.is_edited or copy.is_record or copy.entry.id in self._muted):
             self._giving_way.add(copy.entry.id)
         return gives_way
 

@@ -209,3 +209,10 @@ def test_a_save_does_not_compare_the_copies_again(imported):
     settled = copies_in(imported.base.workspace)
     imported.base.save("The office plant is a fern.")
     assert copies_in(imported.base.workspace) is settled
+
+
+def test_a_copy_that_a_person_has_edited_is_marked_but_not_hidden(imported):
+    (copy,) = (memory for memory in imported.base.list() if "3 times" in memory.content)
+    file = imported.base.source(copy.id)
+    imported.base.edit(copy.id, file["text"].replace("3 times", "4 times"), version=file["version"])
+    assert "4 times.\n  Overruled by CLAUDE.md" in imported.told(TASK)
