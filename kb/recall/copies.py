@@ -10,6 +10,7 @@ from functools import cache
 
 from kb.model.memory import Memory
 from kb.recall.comparing import Copy, File, Rule, rewording
+from kb.sources.cutting.glob_lists import means_all
 from kb.sources.finding import Kind, Source, kind_of
 from kb.store.entry import Entry
 from kb.store.git.log import line_of
@@ -161,7 +162,10 @@ class _Comparison:
         if at_home and not in_place:
             place = f"under “{_quoted(at_home[0].headings)}”" if at_home[0].headings else "under no heading"
             self.result.cautions[entry] = f"Needs a check: {at_home[0].source.name} now has this {place}"
-        if (is_own and in_place) or not self._gives_way(copy, (at_home + elsewhere)[0].source):
+        # A copy for `**` would wait for a file, while its rule is in the brief.
+        if (is_own and in_place and not means_all(entry.paths)) or not self._gives_way(
+            copy, (at_home + elsewhere)[0].source
+        ):
             claimed = [rule for rule in (in_place or at_home) + elsewhere if rule.source.paths == entry.paths]
             self.result.copy_of |= {id: entry for rule in claimed for id in rule.ids}
         return True

@@ -137,3 +137,15 @@ def test_an_agent_can_search_the_sources_alone(guided):
     found = parse(Search, {"query": "imports", "scope": "source"}).run(Client(str(guided.memories), "mcp"))
     assert "sort the imports" in found
     assert "Spain" not in found
+
+
+def test_a_copy_that_names_all_files_does_not_repeat_its_rule(guided):
+    name = ".github/instructions/all.instructions.md"
+    guided.put({name: f'---\napplyTo: "**"\n---\n{RULE}'})
+    guided.kb("import", name)
+    (copy,) = guided.memories.glob("*/*.md")
+    copy.write_text(copy.read_text().replace("---\n", "---\npaths: ['**']\n", 1))
+    guided.git("commit", "-a", "--amend", "--no-edit")
+    talk = {"agent": "codex", "conversation": "one"}
+    assert "imports" in guided.told(**talk)
+    assert guided.told(paths="a.py", **talk) == ""

@@ -1,7 +1,7 @@
 """File patterns as Cursor and Copilot write them: one comma-separated line, which is seldom valid YAML."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from kb.errors import InvalidInputError
 
@@ -22,7 +22,7 @@ def split_globs(text: str) -> list[str]:
     return list(dict.fromkeys(piece for piece in pieces if piece not in _NO_PATTERN))
 
 
-def means_all(patterns: list[str]) -> bool:
+def means_all(patterns: Sequence[str]) -> bool:
     return any(map(_ALL.fullmatch, patterns)) and not any(pattern.startswith("!") for pattern in patterns)
 
 
