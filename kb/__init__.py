@@ -1,6 +1,6 @@
 """A team's memory for coding agents and people."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 TYPE_CHECKING = False  # Importing typing would cost every command a few milliseconds.
 if TYPE_CHECKING:

@@ -11,7 +11,6 @@ from kb.recall.already import Already
 from kb.recall.by_task import for_task
 from kb.recall.candidates import Candidate, best_first, for_brief
 from kb.recall.copies import copies_in
-from kb.recall.guidance import from_guides
 from kb.recall.situation import Situation
 from kb.recall.standing import Standing, fingerprint, under_ceiling
 from kb.recall.triggers import for_action
@@ -113,6 +112,11 @@ class Choice:
 
     def _from_guides(self, owed: set[Entry]) -> list[Candidate]:
         """Where a rule has been imported, its copy is given for it."""
+        if not any(
+            source.is_offered and not self.already.loads(source) for source in self._workspace.shelf.sources.values()
+        ):
+            return []
+        from kb.recall.guidance import from_guides
 
         def is_due(entry: Entry) -> bool:
             entry = self.copies.copy_of.get(entry.id, entry)

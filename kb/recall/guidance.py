@@ -29,8 +29,6 @@ def from_guides(
     given: list[Entry],
 ) -> list[Candidate]:
     """Best first, with the near misses. `given` are those that the conversation has."""
-    if not any(source.is_offered and not is_loaded(source) for source in list(workspace.shelf.sources.values())):
-        return []
     doing = doing_in(situation)
     if not (doing.query or doing.actions or situation.files):
         return []

@@ -6,10 +6,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 from kb.text.fences import without_code, without_fences
-from kb.text.identifiers import named_identifiers
 from kb.text.sentences import sentences
-from kb.text.shell.activities import activities_in
-from kb.text.shell.names import mentioned_commands
 
 
 class Topic(StrEnum):
@@ -36,7 +33,6 @@ _TOPIC_WORDS = {
     Topic.CODE: r"coding|code (?:style|quality|standards?|conventions?|simplification)|conventions?|(?:api )?design"
     r"|style ?guide|naming|best practices|guidelines|patterns",
 }
-_TOPICS = {topic: re.compile(rf"\b(?:{words})\b") for topic, words in _TOPIC_WORDS.items()}
 _FIRM = re.compile(
     r"\b(?:never|always|must|should|don['’]?t|do not|avoid|prefer|required?s?|instead of|rather than|make sure|only)\b",
     re.IGNORECASE,
@@ -65,11 +61,14 @@ class Traits(Struct, array_like=True):
 
 def topics_in(text: str) -> list[Topic]:
     words = re.sub(r"[\W_]+", " ", text.lower())
-    return [topic for topic, pattern in _TOPICS.items() if pattern.search(words)]
+    return [topic for topic, pattern in _TOPIC_WORDS.items() if re.search(rf"\b(?:{pattern})\b", words)]
 
 
 def traits_of(text: str, headings: tuple[str, ...]) -> Traits:
     from kb.sources.cutting.wording import is_directive
+    from kb.text.identifiers import named_identifiers
+    from kb.text.shell.activities import activities_in
+    from kb.text.shell.names import mentioned_commands
 
     prose = without_fences(text)
     openings = (opening for sentence in sentences(prose) for opening in (sentence, _LABEL.sub("", sentence)))
