@@ -74,7 +74,7 @@ class Explainer:
         if choice.accept.scope not in (None, entry.namespace):
             return f"its scope is {entry.namespace}, and only {choice.accept.scope} was asked for"
         if (file := choice.already.file_with(entry)) and choice.situation.agent:
-            return f"{choice.situation.agent.title} loads it by itself, from {file}"
+            return f"{choice.situation.agent.title} has it already, from {file}"
         if entry.id in choice.copies.hidden:
             is_rule = entry.namespace == SOURCE
             return "its imported copy stands for it" if is_rule else "it is a copy, and gives way to its source's rule"

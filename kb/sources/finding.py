@@ -36,7 +36,8 @@ _RULE_FOLDERS = tuple(f"/{host.rule_folder}/" for host in HOSTS if host.rule_fol
 _SKILL = re.compile(r"(?:(?:^|/)\.[\w-]+/|^)skills/(?:[^/]+/)+SKILL\.md$", re.IGNORECASE)
 _SKILL_FOLDER = re.compile(r"(?:^|/)\.[\w-]+/skills(?:/[^/.]+)?$")
 _GUIDE = re.compile(
-    r"(?:^|/)(?:contributing|(?:code[-_]?)?review(?:ing|[-_]guide(?:lines)?)?|bugbot|style[-_]?guide|(?-i:STYLE))\.[a-z]+$",
+    r"(?:^|/)(?:contributing|code[-_]?review|reviewing|(?:code[-_]?)?review[-_]guide(?:lines)?|bugbot|style[-_]?guide"
+    r"|(?-i:REVIEW|STYLE))\.[a-z]+$",
     re.IGNORECASE,
 )
 _DECISION = re.compile(r"(?:^|/)(?:\.?adrs?|decisions|decision[-_]records)/(?:[^/]+/)*(?:adr[-_]?)?\d[^/]*$", re.I)

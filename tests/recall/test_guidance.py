@@ -102,7 +102,7 @@ def test_why_explains_any_memory(shop):
     assert "Not given: it is resolved" in why("old")
     assert "Not given: it is for" in why("sql", "--path", "web/app.ts")
     assert "Not given: " in why("far")
-    assert "Claude Code loads it by itself, from CLAUDE.md" in why(loaded)
+    assert "Claude Code has it already, from CLAUDE.md" in why(loaded)
     assert shop.base.get("near").usage_count == 0
     shop.kb("context", "When does a cart expire?", "--session", "a")
     assert "the conversation has it already" in why("near", "--session", "a")
