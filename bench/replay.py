@@ -100,7 +100,7 @@ class Agent:
                 met += any("".join(words_of(quote)) in known for quote in (need["quote"], *need.get("also", ())))
         own, added = "\n".join(loaded.values()), "\n".join(told)
         had, said = set(runs_of(own)), runs_of(added)
-        sizes = {"own": len(own.encode()) // 4, "added": len(added.encode()) // 4, "said": len(said)}
+        sizes = {"own": len(own.encode()) // 4, "added": len(added.strip().encode()) // 4, "said": len(said)}
         return sizes | {"met": met, "needs": len(session["needs"]), "again": sum(map(had.__contains__, said))}
 
 

@@ -29,7 +29,7 @@ class Index(Generic[Key]):
         self.refiner = Refiner(self._store)
         self._snapshots = Snapshots(self._store, cache, folder)
         self._encoding = ThreadPoolExecutor(1, "kb-query")
-        self._latest: tuple[str, Future[Bytes]] | None = None
+        self._latest: dict[str, Future[Bytes]] = {}
         self.saving = threading.Lock()
         if models:
             self._store.use(models)
@@ -98,10 +98,10 @@ class Index(Generic[Key]):
     def _encode(self, models: Models, query: str) -> Future[Bytes]:
         """On another core, since the encoder releases the GIL."""
         latest, query = self._latest, _shortened(query)
-        if not latest or latest[0] != query:
+        if query not in latest:
             vector = self._encoding.submit(lambda: quantize(models.encoder.encode_text(query)))
-            latest = self._latest = query, vector
-        return latest[1]
+            latest = self._latest = dict([*latest.items()][-1:]) | {query: vector}  # An edit asks two questions.
+        return latest[query]
 
     def completion(self, word: str) -> str | None:
         """The commonest term that a half-typed word could become. None if it is a term already, or starts none."""

@@ -93,7 +93,7 @@ def error_codes(error: str) -> set[str]:
 
 def _nearest(workspace: Workspace, query: str, accept: Filter) -> "list[tuple[Match[Entry], float | None]]":
     """Each with the encoder's similarity, if there is an encoder that reads the query."""
-    if not (query := clean_query(query)):
+    if not (query := clean_query(query)) or not workspace.has_memories:
         return []
     index = workspace.engine().ready()
     is_refining = index.waiting

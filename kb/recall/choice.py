@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from kb.errors import KbError
 from kb.model.types import RULE_TYPES
@@ -18,6 +19,9 @@ from kb.sources.finding import Source
 from kb.store.entry import Entry
 from kb.store.namespace import SOURCE
 from kb.workspace import Workspace
+
+if TYPE_CHECKING:
+    from kb.recall.doing import Doing
 
 _BRIEF, _FOR_FILES, _OWED = "brief", "rules for files", "owed"
 """What a conversation notes of each: that some of it is owed, or else the `fingerprint` of what it has had."""
@@ -77,6 +81,7 @@ class Choice:
         if self.situation.is_opening:
             return self._opening()
         workspace, situation, saved = self._workspace, self.situation, replace(self.accept, sources=False)
+        doing = self._start_on_guides() if may_search else None
         matching = for_task(workspace, situation, saved, near_misses) if may_search and situation.task.queries else []
         # What an earlier answer had no room for is still due.
         files = (*situation.files, *(situation.earlier_files if self._owes_files else ()))
@@ -88,7 +93,7 @@ class Choice:
         due = _rules_first(c for c in matching if c.eligible and c.entry not in owed and self.is_new(c.entry))
         self._due = owed | {candidate.entry for candidate in due if candidate.entry.paths}
         self.eligible = len(owed) + len(due)
-        guides = self._from_guides(owed) if may_search and self.accept.scope in (None, SOURCE) else []
+        guides = self._from_guides(doing, owed) if doing else []
         urgent = [c for c in due if owed and (not (everywhere and c.entry.paths) or c.entry.severity == "error")]
         return [
             Group(urgent, share=_SHARE_WHILE_OWING),
@@ -110,12 +115,20 @@ class Choice:
             if self._owes_files:
                 self._note(_FOR_FILES, "")
 
-    def _from_guides(self, owed: set[Entry]) -> list[Candidate]:
+    def _start_on_guides(self) -> "Doing | None":
+        """None if there are none for this agent. Otherwise the encoder gets to work while the memories are chosen."""
+        workspace, sources = self._workspace, list(self._workspace.shelf.sources.values())
+        has_guides = any(source.is_offered and not self.already.loads(source) for source in sources)
+        if not has_guides or self.accept.scope not in (None, SOURCE):
+            return None
+        from kb.recall.doing import doing_in
+
+        if (doing := doing_in(self.situation)).query:
+            workspace.upkeep.encode_ahead(doing.query)
+        return doing
+
+    def _from_guides(self, doing: "Doing", owed: set[Entry]) -> list[Candidate]:
         """Where a rule has been imported, its copy is given for it."""
-        if not any(
-            source.is_offered and not self.already.loads(source) for source in self._workspace.shelf.sources.values()
-        ):
-            return []
         from kb.recall.guidance import from_guides
 
         def is_due(entry: Entry) -> bool:
@@ -126,7 +139,7 @@ class Choice:
             return bool(source.paths or self._conversation) and self.standing.is_too_long(source)
 
         given = self.given_from_sources
-        found = from_guides(self._workspace, self.situation, self.already.loads, is_too_long, is_due, given)
+        found = from_guides(self._workspace, self.situation, doing, self.already.loads, is_too_long, is_due, given)
         found = [replace(c, entry=self.copies.copy_of.get(c.entry.id, c.entry)) if c.eligible else c for c in found]
         self.considered += found
         return [candidate for candidate in found if candidate.eligible and is_due(candidate.entry)]

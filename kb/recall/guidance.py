@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from kb.config.caller import calling_tool
 from kb.recall.candidates import Candidate
-from kb.recall.doing import doing_in
+from kb.recall.doing import Doing
 from kb.recall.library import library_of
 from kb.recall.scoring import Scoring
 from kb.recall.situation import Situation
@@ -23,13 +23,13 @@ _ANSWER_TOKENS = 600
 def from_guides(
     workspace: Workspace,
     situation: Situation,
+    doing: Doing,
     is_loaded: Callable[[Source], bool],
     is_too_long: Callable[[Source], bool],
     is_due: Callable[[Entry], bool],
     given: list[Entry],
 ) -> list[Candidate]:
     """Best first, with the near misses. `given` are those that the conversation has."""
-    doing = doing_in(situation)
     if not (doing.query or doing.actions or situation.files):
         return []
     library = library_of(workspace)
@@ -47,11 +47,11 @@ def from_guides(
         entry = candidate.entry
         if candidate.eligible and candidate.score < bar and entry not in scoring.direct:
             candidate.eligible, candidate.why = False, f"its score {candidate.score:.1f} is under the bar of {bar:.1f}"
+        elif candidate.eligible and (size := min(library.traits[entry].tokens, _ANSWER_TOKENS // 2)) > room:
+            candidate.eligible, candidate.why = False, "enough other rules of the guides match better"
         elif candidate.eligible and is_due(entry):
             if entry.body_hash in said:
                 candidate.eligible, candidate.why = False, "another guide has said the same"
-            elif (size := min(library.traits[entry].tokens, _ANSWER_TOKENS // 2)) > room:
-                candidate.eligible, candidate.why = False, "enough other rules of the guides match better"
             else:
                 room -= size
                 said.add(entry.body_hash)

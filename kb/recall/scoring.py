@@ -84,6 +84,7 @@ class Scoring:
         index: "Index[Entry] | None",
     ) -> None:
         self._library, self._guides, self._situation, self._doing = library, guides, situation, doing
+        self._particular = doing.topics - {Topic.CODE}
         self._index = index if index and index.models and index.models.encoder.reads(doing.query) else None
         self._skills = {guide for topic in doing.topics for guide in library.skills_for(topic, self._index)}
         self._gate = gate.threshold(len(library.traits))
@@ -191,7 +192,7 @@ class Scoring:
 
     def _signals(self, entry: Entry, cosine: float | None) -> dict[str, float]:
         doing, library, guide = self._doing, self._library, self._guide_of(entry)
-        traits, particular = library.traits[entry], doing.topics - {Topic.CODE}
+        traits, particular = library.traits[entry], self._particular
         sharing = min((len(library.by_action[name]) for name in doing.actions.intersection(traits.actions)), default=0)
         return {
             "similarity": _ASSUMED_SIMILARITY if cosine is None else cosine,

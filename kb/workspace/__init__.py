@@ -77,6 +77,10 @@ class Workspace:
     def settings(self) -> TeamSettings:
         return self.home.catalog.settings
 
+    @property
+    def has_memories(self) -> bool:
+        return any(namespace.catalog.by_path for namespace in self.namespaces.values())
+
     def entries(self, accept: Filter | None = None) -> list[Entry]:
         """Without a filter, every file, usable or not."""
         return list(filter(accept, self.upkeep.entries())) if accept else self.upkeep.entries()
