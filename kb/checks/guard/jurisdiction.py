@@ -68,9 +68,11 @@ class Jurisdiction:
         old_name, old_scopes = self._locate(edit.moved_from) if edit.moved_from else (name, scopes)
         found = []
         for scope in scopes:
+            if not (in_force := self._rules_in(scope.folder)):
+                continue
             before = list(scope.code().text(edit.before, old_name)) if scope in old_scopes else []
             after = list(scope.code().text(edit.after, name))
-            found += self._placed(check_edit(self._rules_in(scope.folder), before, after), scope.top)
+            found += self._placed(check_edit(in_force, before, after), scope.top)
         return in_order(found)
 
     def files(self, paths: Iterable[str]) -> list[Finding]:
