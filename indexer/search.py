@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 from typing import Generic
 
@@ -120,23 +121,21 @@ class Index(Generic[Key]):
                 found = embeddings.refined.similarity(vector, np.array(slots, dtype=np.int64))[0].tolist()
                 return list(map(with_phrase, found[::2], found[1::2]))
 
-    def cosines(self, query: str, keys: Sequence[Key]) -> list[float]:
-        """Of each key's first passage: the encoder's, or the static one while that waits. Zeros with no model."""
+    def cosines(self, query: str, keys: Sequence[Key], urgent: int = 0) -> dict[Key, float]:
+        """The encoder's, with each key's first passage. One that still waits is left out, unless among the `urgent`."""
         if not (embeddings := self._store.embeddings) or not keys:
-            return [0.0] * len(keys)
-        encoding = self.encode_ahead(query)
-        vector = encoding.result() if encoding else None
-        with self._store.lock:
-            slots = np.array([next(self._store.slots(key), -1) for key in keys], dtype=np.int64)
-            is_refined = embeddings.refined.present[slots] & (vector is not None)
-            found = np.zeros(len(keys), dtype=np.float32)
-            if vector is not None:
-                found = embeddings.refined.similarity(vector, slots)[0]
-            if not is_refined.all():
-                static = embeddings.models.static.encode([_shortened(query)])[0]
-                found = np.where(is_refined, found, embeddings.static.similarity(static, slots)[0])
-            values: list[float] = (found * (slots >= 0)).tolist()
-            return values
+            return {}
+        with self.refiner.held_back():
+            vector = self._encode(embeddings.models, query).result()
+            if embeddings.waiting:
+                with self._store.lock:
+                    first = [slot for key in keys[:urgent] for slot in islice(self._store.slots(key), 1)]
+                self.refiner.refine(first)
+            with self._store.lock:
+                slots = np.array([next(self._store.slots(key), -1) for key in keys], dtype=np.int64)
+                found = embeddings.refined.similarity(vector, slots)[0].tolist()
+                known = (embeddings.refined.present[slots] & (slots >= 0)).tolist()
+        return {key: cosine for key, cosine, is_known in zip(keys, found, known, strict=True) if is_known}
 
     def close_pairs(self, keys: Sequence[Key], cosine: float) -> dict[Key, list[Key]]:
         """For each key, the others whose first passage is at least that close to its own."""

@@ -45,7 +45,7 @@ class Library:
         self.by_topic: dict[str, list[Entry]] = defaultdict(list)
         self.by_name: dict[str, list[Entry]] = defaultdict(list)
         self.by_action: dict[str, list[Entry]] = defaultdict(list)
-        self._skills: dict[tuple[Topic, bool], set[Guide]] = {}
+        self._skills: dict[Topic, set[Guide]] = {}
         for name, cut in shelf.cut().items():
             rules = [entry for entry in cut.entries if entry.usable]
             firmness = sum(traits.is_directive for traits in cut.traits.values()) / (len(rules) + 2)
@@ -66,15 +66,12 @@ class Library:
         named = [guide for guide in skills if topic in guide.topics]
         if not index or len(named) < 2:
             return set(named)
-        key = topic, bool(index.waiting)
-        if key not in self._skills:
+        if topic not in self._skills:
             described = [guide.card or guide.rules[0] for guide in named if guide.card or guide.rules]
-            cosines = index.cosines(TASKS[topic], described)
-            best = (
-                card for card, cosine in zip(described, cosines, strict=True) if cosine >= max(cosines) - _NEAR_THE_BEST
-            )
-            self._skills[key] = {self.guides[card.source_file or ""] for card in best}
-        return self._skills[key]
+            cosines = index.cosines(TASKS[topic], described, urgent=len(described))
+            least = max(cosines.values(), default=0) - _NEAR_THE_BEST
+            self._skills[topic] = {self.guides[card.source_file or ""] for card in cosines if cosines[card] >= least}
+        return self._skills[topic]
 
 
 def library_of(workspace: Workspace) -> Library:

@@ -53,6 +53,7 @@ _REASONS = {
 }
 """A rule needs one of these signals, or else some likeness to the work."""
 _DEPTH = 30
+_VERIFIED_HITS, _VERIFIED_CARDS = 8, 30
 _GOOD_HIT, _FITTING_DESCRIPTION, _ASSUMED_SIMILARITY = 0.4, 0.25, 0.25
 _MATCHING_SKILL = 0.5
 _DIRECT_HITS = 2
@@ -91,11 +92,14 @@ class Scoring:
         self._places = {guide: work_relative_to(guide.source.paths, situation) for guide in guides.values()}
         matches = index.search(doing.query, _DEPTH, _Among(frozenset(guides))) if index else []
         self._hits = {match.key: max(0, match.score - _GOOD_HIT) for match in matches if match.key in library.traits}
+        if self._index and self._index.waiting:  # Static vectors cannot tell a weak match from none.
+            verified = self._index.cosines(doing.query, list(self._hits), _VERIFIED_HITS)
+            self._hits = {entry: self._hits[entry] for entry, cosine in verified.items() if cosine >= self._gate}
         self._matching: dict[Guide, float] = defaultdict(float)
         for entry, lead in self._hits.items():
             self._matching[self._guide_of(entry)] += lead
         cards = [guide.card for guide in guides.values() if guide.card and guide.source.kind != Kind.LINKED]
-        cosines = zip(cards, self._index.cosines(doing.query, cards), strict=True) if self._index else ()
+        cosines = self._index.cosines(doing.query, cards, _VERIFIED_CARDS).items() if self._index else ()
         self._described = {self._guide_of(card): cosine for card, cosine in cosines if cosine >= self._gate}
         skills = (guide for guide in guides.values() if guide.is_skill and not guide.source.part_of)
         fitting = {guide: self._fit(guide) for guide in skills if doing.is_about_task}
@@ -110,8 +114,8 @@ class Scoring:
     def candidates(self, unmet: Iterable[Guide]) -> list[Candidate]:
         """Best first. `unmet` are the long standing files of which the conversation has had nothing."""
         pool = self._pool()
-        cosines = self._index.cosines(self._doing.query, pool) if self._index else [None] * len(pool)
-        found = [self._candidate(entry, cosine) for entry, cosine in zip(pool, cosines, strict=True)]
+        cosines = self._index.cosines(self._doing.query, pool) if self._index else {}
+        found = [self._candidate(entry, cosines.get(entry)) for entry in pool]
         self.direct |= self._short_enough([candidate.entry for candidate in found if candidate.eligible])
         found = best_first(found)
         for guide in unmet:

@@ -139,3 +139,11 @@ def test_a_tool_hook_makes_up_a_brief_that_was_lost(guided):
     guided.kb("hook", "compact", input=json.dumps(event | {"hook_event_name": "PreCompact"}))
     read = json.dumps(event | {"tool_name": "Read", "tool_input": {"file_path": str(guided.root / "a.py")}})
     assert ["cents" in guided.kb("hook", "tool", input=read).stdout for _ in range(2)] == [True, False]
+
+
+def test_a_pinned_memory_that_no_answer_can_hold_gives_its_start_and_lint_says_so(guided):
+    guided.write("long.md", "---\npinned: true\nsummary: What must be kept\n---\n" + "\n".join(numbered(100)))
+    told = guided.told(conversation="a")
+    assert len(numbers_in(told)) > 40
+    assert "(more: kb show" in told
+    assert "too-much-always-on" in [problem.code for problem in guided.base.lint()]

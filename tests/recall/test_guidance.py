@@ -113,3 +113,11 @@ def test_a_skill_s_own_documents_come_with_it_and_not_without(guided):
     guided.put(skill("currency", "Use when adding support for a new currency.", "Follow [these](steps.md).") | steps)
     assert "rounding mode" in guided.told("We need to support the Swiss franc as a currency")
     assert guided.told(paths="tests/test_login.py", written="assert session.is_open") == ""
+
+
+def test_an_unrelated_prompt_gets_nothing_while_the_index_is_still_being_refined(guided):
+    filler = "".join(f"- Always label crate {number} with its weight and its port of call.\n" for number in range(1500))
+    rules = ["Always say what it is, and why.", "Never ask what the question is."]
+    guided.put({"CONTRIBUTING.md": filler} | skill("answers", "What to do, and what is the answer to it?", *rules))
+    assert guided.told("What is the capital of Australia?") == ""
+    assert guided.base.workspace.engine().index.waiting

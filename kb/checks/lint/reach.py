@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from kb.config.team import SETTINGS_NAME
 from kb.model.problem import Problem
 from kb.recall.already import Already
+from kb.recall.block import LONGEST_WHOLE
 from kb.recall.copies import copies_in
 from kb.recall.situation import Situation
 from kb.recall.standing import CEILING, Standing, tokens_of
@@ -25,7 +26,11 @@ def reach_problems(workspace: Workspace) -> Iterator[Problem]:
             yield Problem(entry.path, 1, "warning", "outdated-copy", message)
     accept = workspace.select(without=copies.hidden, sources=True)
     anyone = Already(workspace, Situation(Task((), "none", "moderate")), copies.said_by)
-    always_on = (candidate.entry for candidate in Standing(workspace, accept, copies, anyone).everywhere())
+    always_on = [candidate.entry for candidate in Standing(workspace, accept, copies, anyone).everywhere()]
+    for entry in always_on:
+        if entry.namespace == workspace.home.name and tokens_of(entry) * 4 > LONGEST_WHOLE:
+            message = f"it is always on, but agents get only its first {LONGEST_WHOLE:,} bytes; split it"
+            yield Problem(entry.path, 1, "warning", "too-much-always-on", message)
     tokens = sum(tokens_of(entry) for entry in always_on if entry.namespace != GLOBAL or workspace.home.name == GLOBAL)
     if tokens > CEILING:
         message = (
