@@ -3,7 +3,6 @@
 import re
 from typing import TYPE_CHECKING
 
-from kb.config.caller import calling_tool
 from kb.model.types import MemoryType
 from kb.recall.candidates import Candidate
 from kb.recall.search import clean_query, priors_of
@@ -52,8 +51,7 @@ _KEYWORDS_WITHOUT_MODEL = 0.5
 
 
 def for_written(workspace: Workspace, written: str, accept: Filter) -> list[Candidate]:
-    """A hook that has no daemon to ask has no time to load the model."""
-    if workspace.upkeep.engine is None and calling_tool.get() == "hook":
+    if not workspace.has_time_for_model:
         return []
     nearest = _nearest(workspace, written_query(written), accept)
     close = [match for match, similarity in nearest if _reaches(_FOR_WRITTEN, match, similarity)]

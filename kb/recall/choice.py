@@ -11,6 +11,7 @@ from kb.model.types import RULE_TYPES
 from kb.recall.already import Already
 from kb.recall.by_task import for_task
 from kb.recall.candidates import Candidate, best_first, for_brief
+from kb.recall.conversation import Notes
 from kb.recall.copies import copies_in
 from kb.recall.situation import Situation
 from kb.recall.standing import Standing, fingerprint, under_ceiling
@@ -40,11 +41,8 @@ class Group:
 
 
 class Choice:
-    def __init__(
-        self, workspace: Workspace, situation: Situation, scope: str | None, conversation: str | None, takes_notes: bool
-    ) -> None:
-        self._takes_notes = takes_notes
-        self._workspace, self.situation, self._conversation = workspace, situation, conversation
+    def __init__(self, workspace: Workspace, situation: Situation, scope: str | None, notes: Notes) -> None:
+        self._workspace, self.situation, self._notes = workspace, situation, notes
         if situation.agent or workspace.settings.sources or workspace.shelf.sources:
             workspace.shelf.refresh()
         self.copies = copies_in(workspace)
@@ -52,14 +50,12 @@ class Choice:
         self.already = Already(workspace, situation, self.copies.said_by)
         self.standing = Standing(workspace, self.accept, self.copies, self.already)
         self._given: set[str] = set()
-        notes: dict[str, str] = {}
-        with suppress(KbError):
-            if conversation:
-                usages = [namespace.usage for namespace in workspace.namespaces.values()]
+        if conversation := notes.conversation:
+            with suppress(KbError):
+                usages = (namespace.usage for namespace in workspace.namespaces.values())
                 self._given = {id for usage in usages for id in usage.delivered(conversation)}
-                notes = dict(reversed(usages[0].seen_in(conversation)))
-        self._owes_brief = _BRIEF in notes and notes[_BRIEF] != fingerprint(workspace)
-        self._owes_files = notes.get(_FOR_FILES) == _OWED
+        self._owes_brief = (had := notes.latest(_BRIEF)) is not None and had != fingerprint(workspace)
+        self._owes_files = notes.latest(_FOR_FILES) == _OWED
         self._due: set[Entry] = set()
         self.considered: list[Candidate] = []
         """With those that are not due."""
@@ -136,7 +132,7 @@ class Choice:
             return entry not in owed and self.accept(entry) and self.is_new(entry)
 
         def is_too_long(source: Source) -> bool:
-            return bool(source.paths or self._conversation) and self.standing.is_too_long(source)
+            return bool(source.paths or self._notes.conversation) and self.standing.is_too_long(source)
 
         given = self.given_from_sources
         found = from_guides(self._workspace, self.situation, doing, self.already.loads, is_too_long, is_due, given)
@@ -167,15 +163,13 @@ class Choice:
         return [candidate for candidate in candidates if self.is_new(candidate.entry)]
 
     def _note(self, kind: str, text: str) -> None:
-        with suppress(KbError):
-            if self._conversation and self._takes_notes:
-                self._workspace.home.usage.note(self._conversation, [(kind, text)])
+        self._notes.add([(kind, text)])
 
 
-def renew_debt(workspace: Workspace, conversation: str) -> None:
+def renew_debt(notes: Notes) -> None:
     """After a compaction. An agent that keeps its brief has still lost the answers that carried the rest."""
-    if (_BRIEF, _OWED) in workspace.home.usage.seen_in(conversation):
-        workspace.home.usage.note(conversation, [(_BRIEF, _OWED)])
+    if _OWED in notes.of(_BRIEF):
+        notes.add([(_BRIEF, _OWED)])
 
 
 def _joined(by_task: list[Candidate], by_action: list[Candidate]) -> list[Candidate]:

@@ -11,20 +11,13 @@ from kb.model.memory import Memory
 from kb.notices import notify
 from kb.recall import block
 from kb.recall.choice import Choice, renew_debt
+from kb.recall.conversation import Notes
 from kb.recall.items import Items
 from kb.recall.packing import Packer, allowance
 from kb.recall.search import clean_query
-from kb.recall.situation import (
-    LONGEST_ACTION,
-    Situation,
-    agent_named,
-    in_project,
-    look_back,
-    named_by,
-    note_sources,
-    take_note,
-)
+from kb.recall.situation import LONGEST_ACTION, Situation, agent_named, in_project, look_back, named_by, worth_noting
 from kb.recall.task import BUDGETS, Task, read_task
+from kb.store.state.uses import UNTIL_COMPACTION
 from kb.store.withholding import notify_withheld
 from kb.workspace import Workspace
 
@@ -71,6 +64,8 @@ def context(
     workspace.catch_up()
     if as_of:
         workspace, conversation, record = workspace.as_of(as_of), None, False
+    is_explained = explain or bool(why)
+    notes = Notes(workspace.home.usage, conversation, may_add=not is_explained)
     named = named_by(workspace, read)
     files = [*as_list(paths), *named]
     situation = Situation(
@@ -81,17 +76,15 @@ def context(
         command[:LONGEST_ACTION],
         error[-LONGEST_ACTION:],
         agent_named(agent),
-        *look_back(workspace, conversation, read),
+        *look_back(notes, read),
     )
-    if conversation and not (explain or why):
-        take_note(workspace, conversation, situation)
+    notes.add(worth_noting(situation))
     default = BRIEF_BUDGET if task is None or (files and not read.queries) else BUDGETS[read.complexity]
     asked_about = workspace.find(why, to_read=True) if why else None
-    choice = Choice(workspace, situation, scope, conversation, takes_notes=not (explain or why))
-    if conversation and not (explain or why):
-        note_sources(workspace, conversation, choice.already.just_read)
+    choice = Choice(workspace, situation, scope, notes)
+    notes.add((UNTIL_COMPACTION, name) for name in choice.already.just_read)
     allowed = allowance(default, budget, window)
-    groups = choice.groups(bool(allowed.budget), explain or bool(why))
+    groups = choice.groups(bool(allowed.budget), is_explained)
     if any(group.is_owed and group.candidates for group in groups):
         allowed = allowance(max(default, BRIEF_BUDGET), budget, window)
 
@@ -111,7 +104,7 @@ def context(
     context.references = [workspace.reference(entry) for entry in given]
     if record and memories and not why:
         delivered(workspace, context.references, conversation)
-    if explain or why:
+    if is_explained:
         from kb.recall.explaining import Explainer
 
         explainer = Explainer(workspace, choice, set(given), items.likeness.copies)
@@ -138,4 +131,4 @@ def delivered(workspace: Workspace, ids: Sequence[str], conversation: str | None
 def compacted(workspace: Workspace, conversation: str) -> None:
     for namespace in workspace.namespaces.values():
         namespace.usage.compacted(conversation)
-    renew_debt(workspace, conversation)
+    renew_debt(Notes(workspace.home.usage, conversation))

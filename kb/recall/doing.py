@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from kb.recall.follow_ups import continues, is_follow_up, queries_for
+from kb.recall.follow_ups import continues, last_subject, queries_for
 from kb.recall.situation import Situation
 from kb.sources.links import DOCUMENTS
 from kb.sources.traits import TASKS, Topic, topics_in
@@ -63,7 +63,7 @@ def doing_in(situation: Situation) -> Doing:
     if not is_about_task:
         query = " ".join((*situation.task.queries, *activities, *(TASKS[topic] for topic in sorted(topics))))
     elif not query and (topics or situation.written):
-        subject = next((prompt for prompt in situation.earlier_prompts if not is_follow_up(prompt)), "")
+        subject = last_subject(situation)
         parts = subject[:_SUBJECT], *(file[-_EXCERPT:] for file in files[:2]), situation.written[:_EXCERPT]
         query = " ".join(" ".join(parts).split())
     actions = frozenset({*activities, *names_of(commands)})

@@ -47,12 +47,17 @@ def continues(situation: Situation) -> bool:
     return all(map(is_follow_up, situation.task.queries))
 
 
+def last_subject(situation: Situation) -> str:
+    """The latest earlier prompt that says what the job is."""
+    return next((prompt for prompt in situation.earlier_prompts if not is_follow_up(prompt)), "")
+
+
 def queries_for(situation: Situation) -> tuple[str, ...]:
     """What to search by. A follow-up is also read with the last prompt that had a subject, and the latest files."""
     own = situation.task.queries
     if not own or not continues(situation):
         return own
-    subject = next((prompt for prompt in situation.earlier_prompts if not is_follow_up(prompt)), "")
+    subject = last_subject(situation)
     files = (situation.files or situation.earlier_files)[:RECENT_FILES]
     background = f"{subject[:_EARLIER_CHARACTERS]} {_in_words(files)}".strip()
     says_something = not _EMPTY.issuperset(subject_words(own[0]))

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable
 
-from kb.config.caller import calling_tool
 from kb.recall.candidates import Candidate
 from kb.recall.doing import Doing
 from kb.recall.library import library_of
@@ -33,17 +32,16 @@ def from_guides(
     if not (doing.query or doing.actions or situation.files):
         return []
     library = library_of(workspace)
-    # A hook with no daemon behind it has no time to load the model for an action.
-    may_load = situation.task.queries or workspace.upkeep.engine or calling_tool.get() != "hook"
+    may_load = situation.task.queries or workspace.has_time_for_model
     index = workspace.engine().ready() if doing.query and may_load else None
     guides = {name: guide for name, guide in library.guides.items() if not is_loaded(guide.source)}
     scoring = Scoring(library, guides, situation, doing, index)
     spent = sum(library.traits[entry].tokens for entry in given if entry in library.traits)
     bar, room = BAR + min(_RISE * spent, _HIGHEST_RISE), _ANSWER_TOKENS
     quoted, said = {entry.source_file for entry in given}, {entry.body_hash for entry in given}
-    found = []
     unmet = [guide for name, guide in guides.items() if name not in quoted and is_too_long(guide.source)]
-    for candidate in scoring.candidates(unmet):
+    found = scoring.candidates(unmet)
+    for candidate in found:
         entry = candidate.entry
         if candidate.eligible and candidate.score < bar and entry not in scoring.direct:
             candidate.eligible, candidate.why = False, f"its score {candidate.score:.1f} is under the bar of {bar:.1f}"
@@ -56,7 +54,6 @@ def from_guides(
                 room -= size
                 said.add(entry.body_hash)
                 candidate.is_excerpt = entry.source_file not in quoted
-        found.append(candidate)
     taken = Counter(candidate.entry.source_file for candidate in found if candidate.eligible)
     for candidate in found:
         name = candidate.entry.source_file or ""

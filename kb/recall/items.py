@@ -84,14 +84,12 @@ class Items:
         return passage if is_telling else None
 
     def _cautions(self, entry: Entry) -> list[str]:
-        workspace, cautions = self._workspace, self._choice.copies.cautions
+        workspace, of_copy = self._workspace, self._choice.copies.cautions.get(entry)
+        cautions = [of_copy] if of_copy else []
         is_present = entry.namespace == REPO and workspace.clock is None
-        gone = missing_files(self.likeness.memory(entry), workspace.home.top) if is_present else []
-        return list(
-            filter(
-                None, [cautions.get(entry), f"Needs a check: {', '.join(gone[:3])} no longer exists" if gone else ""]
-            )
-        )
+        if is_present and (gone := missing_files(self.likeness.memory(entry), workspace.home.top)):
+            cautions.append(f"Needs a check: {', '.join(gone[:3])} no longer exists")
+        return cautions
 
 
 def _opponents(workspace: Workspace, entry: Entry) -> list[str]:

@@ -1,14 +1,14 @@
 """What an agent is doing at the moment that it asks for context, and what it did before."""
 
 import os
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from kb.config.checkouts import checkout_of, name_in, places
-from kb.errors import InvalidInputError, KbError
+from kb.errors import InvalidInputError
 from kb.hosts import HOSTS
 from kb.hosts.host import Host
+from kb.recall.conversation import Notes
 from kb.recall.task import Task
 from kb.store.state.uses import UNTIL_COMPACTION
 from kb.workspace import Workspace
@@ -63,29 +63,17 @@ def named_by(workspace: Workspace, task: Task) -> tuple[str, ...]:
     return tuple(dict.fromkeys(named))
 
 
-def look_back(workspace: Workspace, conversation: str | None, task: Task) -> tuple[Texts, Texts, Texts]:
+def look_back(notes: Notes, task: Task) -> tuple[Texts, Texts, Texts]:
     """The conversation's earlier prompts, files and sources."""
-    seen: list[tuple[str, str]] = []
-    with suppress(KbError):
-        seen = workspace.home.usage.seen_in(conversation) if conversation else []
-    now = _as_kept(task) if seen and task.queries else ""
-    prompts = tuple(text for kind, text in seen if kind == _PROMPT and text != now)
-    files = tuple(text for kind, text in seen if kind == _FILE)
-    return prompts, files, tuple(text for kind, text in seen if kind == UNTIL_COMPACTION)
+    prompts = notes.of(_PROMPT)
+    now = _as_kept(task) if prompts and task.queries else ""
+    return tuple(prompt for prompt in prompts if prompt != now), notes.of(_FILE), notes.of(UNTIL_COMPACTION)
 
 
-def take_note(workspace: Workspace, conversation: str, situation: Situation) -> None:
-    seen = [(_FILE, file) for file in situation.files if file not in situation.earlier_files[:RECENT_FILES]]
-    seen += [(_PROMPT, _as_kept(situation.task))] if situation.task.queries else []
-    with suppress(KbError):  # Recording the delivery reports it.
-        if seen:
-            workspace.home.usage.note(conversation, seen)
-
-
-def note_sources(workspace: Workspace, conversation: str, names: Sequence[str]) -> None:
-    with suppress(KbError):
-        if names:
-            workspace.home.usage.note(conversation, [(UNTIL_COMPACTION, name) for name in names])
+def worth_noting(situation: Situation) -> Iterator[tuple[str, str]]:
+    yield from ((_FILE, file) for file in situation.files if file not in situation.earlier_files[:RECENT_FILES])
+    if situation.task.queries:
+        yield _PROMPT, _as_kept(situation.task)
 
 
 def _as_kept(task: Task) -> str:

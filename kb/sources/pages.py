@@ -1,11 +1,11 @@
 """One version of a source's file, and what is made of it. Cutting is slow, so both are cached."""
 
+import functools
 import os
-import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from msgspec import Struct
 
@@ -14,7 +14,7 @@ from indexer.watch.scan import UNSETTLED, stamp
 from kb.errors import InvalidInputError
 from kb.sources.conflicts import without_conflicts
 from kb.sources.links import Link, links_in
-from kb.store.cached_values import Packer
+from kb.store.cached_values import Packer, mark_of
 from kb.store.entry import read_file
 from kb.store.format.reader import blob_hash, normalise
 from kb.store.format.yaml_header import split_file
@@ -23,8 +23,6 @@ from kb.text.encoding import decode
 MAX_SOURCE_BYTES = 500_000
 Made = TypeVar("Made", bound=Struct)
 
-_CODE = [file for folder in ("sources", "hosts") for file in sorted((Path(__file__).parents[1] / folder).rglob("*.py"))]
-_CODE_MARK = zlib.crc32(b"".join(file.read_bytes() for file in _CODE))
 _TITLE_LINES = 10
 
 
@@ -94,10 +92,20 @@ def _head(name: str, text: str) -> Head:
 
 def cached(cache: Cache, kind: type[Made], name: str, version: str, make: Callable[[], Made]) -> Made:
     """One value of each kind is kept for a name."""
-    packer: Packer[Any] = Packer(tuple[int, str, kind])  # type: ignore[valid-type]
-    bucket, key = f"source {kind.__name__}", name.encode()
+    packer: Packer[Any] = Packer(tuple[bytes, str, kind])  # type: ignore[valid-type]
+    bucket, key, origin = f"source {kind.__name__}", name.encode(), (_cutter_mark(), version)
     found = packer.unpack(cache.get(bucket, [key]).get(key))
-    made: Made = found[2] if found and found[:2] == (_CODE_MARK, version) else make()
-    if not found or made is not found[2]:
-        cache.put(bucket, {key: packer.pack((_CODE_MARK, version, made))})
+    if found and found[:2] == origin:
+        return cast(Made, found[2])
+    made = make()
+    cache.put(bucket, {key: packer.pack((*origin, made))})
     return made
+
+
+@functools.cache
+def _cutter_mark() -> bytes:
+    """Not at import, since most commands read no source."""
+    package = Path(__file__).parents[1]
+    return mark_of(
+        file for name in ("sources", "hosts", "text/shell") for file in sorted((package / name).rglob("*.py"))
+    )

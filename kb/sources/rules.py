@@ -61,14 +61,13 @@ def cut(source: Source, page: Page) -> Cut:
     for rule in guide.rules:
         ids = []
         for piece in [rule] if len(page.text) <= SHORT_FILE or is_project_wide else rule.pieces():
-            headings = tuple(title for title in piece.headings if title != piece.lead_in)
+            headings = piece.unsaid_headings
             kind = type_of(piece.text, "".join(piece.headings[-1:]), steps=piece.steps)
             kind = MemoryType.DECISION if source.kind == Kind.DECISION else kind
             entry = _entry(source, page, piece.text, headings, guide.title, piece.line, kind)
             ids.append(entries.setdefault(entry.id, entry).id)
             traits[entry.id] = traits_of(piece.text, headings)
-        over = " > ".join(title for title in rule.headings if title != rule.lead_in)
-        rules.append(WholeRule(rule.text, rule.line, ids, over))
+        rules.append(WholeRule(rule.text, rule.line, ids, " > ".join(rule.unsaid_headings)))
     rules += [WholeRule(rule.text, rule.line, []) for rule in guide.withdrawn]
     folder, _, file = source.name.rpartition("/")
     name = folder.rpartition("/")[2] if source.kind == Kind.SKILL else file.rpartition(".")[0]

@@ -1,6 +1,7 @@
 """Cached values, marked with the code that made them, so that no other version of kb trusts them."""
 
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -17,7 +18,13 @@ Value = TypeVar("Value")
 _MODULES = (Path(str(module.__file__)) for module in (documents, entry, lineage))
 _FOLDERS = (Path(str(package.__file__)).parent for package in (model, text, file_format))
 _SOURCES = (*(file for folder in _FOLDERS for file in sorted(folder.glob("*.py"))), *_MODULES)
-_MARK = zlib.crc32(b"".join(file.read_bytes() for file in _SOURCES)).to_bytes(4)
+
+
+def mark_of(code: Iterable[Path]) -> bytes:
+    return zlib.crc32(b"".join(file.read_bytes() for file in code)).to_bytes(4)
+
+
+_MARK = mark_of(_SOURCES)
 
 
 class Packer(Generic[Value]):

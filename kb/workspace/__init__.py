@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
+from kb.config.caller import calling_tool
 from kb.config.discovery import folder_or_global
 from kb.config.personal import global_folder
 from kb.config.team import TeamSettings
@@ -76,6 +77,11 @@ class Workspace:
     @property
     def settings(self) -> TeamSettings:
         return self.home.catalog.settings
+
+    @property
+    def has_time_for_model(self) -> bool:
+        """For an action. A hook that has no daemon to ask cannot wait for the model to load."""
+        return self.upkeep.engine is not None or calling_tool.get() != "hook"
 
     @property
     def has_memories(self) -> bool:

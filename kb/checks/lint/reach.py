@@ -26,12 +26,14 @@ def reach_problems(workspace: Workspace) -> Iterator[Problem]:
             yield Problem(entry.path, 1, "warning", "outdated-copy", message)
     accept = workspace.select(without=copies.hidden, sources=True)
     anyone = Already(workspace, Situation(Task((), "none", "moderate")), copies.said_by)
-    always_on = [candidate.entry for candidate in Standing(workspace, accept, copies, anyone).everywhere()]
-    for entry in always_on:
-        if entry.namespace == workspace.home.name and tokens_of(entry) * 4 > LONGEST_WHOLE:
+    always_on = {c.entry: tokens_of(c.entry) for c in Standing(workspace, accept, copies, anyone).everywhere()}
+    for entry, size in always_on.items():
+        if entry.namespace == workspace.home.name and size * 4 > LONGEST_WHOLE:
             message = f"it is always on, but agents get only its first {LONGEST_WHOLE:,} bytes; split it"
             yield Problem(entry.path, 1, "warning", "too-much-always-on", message)
-    tokens = sum(tokens_of(entry) for entry in always_on if entry.namespace != GLOBAL or workspace.home.name == GLOBAL)
+    tokens = sum(
+        size for entry, size in always_on.items() if entry.namespace != GLOBAL or workspace.home.name == GLOBAL
+    )
     if tokens > CEILING:
         message = (
             f"pinned memories and project-wide rules take about {tokens:,} tokens, and agents are given {CEILING:,} "

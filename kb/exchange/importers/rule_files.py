@@ -47,7 +47,7 @@ def rules_in(source: Source, text: str, source_tool: str | None, name: str = "")
     rules = [(rule, False) for rule in guide.rules] + [(rule, True) for rule in guide.withdrawn]
     retired: set[str] = set()
     for rule, is_withdrawn in sorted(rules, key=lambda pair: pair[0].line):
-        context = " > ".join(title for title in rule.headings if title != rule.lead_in)
+        context = " > ".join(rule.unsaid_headings)
         id, earlier = (
             stable_id("rule", source.id, " > ".join(headings), " ".join(rule.text.split()))
             for headings in (rule.headings, rule.markdown_headings)

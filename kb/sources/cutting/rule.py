@@ -32,6 +32,11 @@ class Rule:
         return "\n\n".join(part.text for part in self.parts)
 
     @property
+    def unsaid_headings(self) -> tuple[str, ...]:
+        """Those that its text does not repeat."""
+        return tuple(title for title in self.headings if title != self.lead_in)
+
+    @property
     def withdrawn_by(self) -> list[str]:
         """The headings and labels which say that it is not to be followed."""
         parent = _PARENT.match(self.text)
