@@ -38,8 +38,8 @@ if TYPE_CHECKING:
     from kb.exchange.importers.imported import Imported
     from kb.learn.conversations import Extracted, Project
     from kb.recall.context import Context
-    from kb.recall.overview import SourceFile
     from kb.recall.search import Hit
+    from kb.recall.source_listing import SourceFile
     from kb.write.merging import Deduplication
     from kb.write.proposing import Pending
     from kb.write.saving import Saved
@@ -214,7 +214,7 @@ class KnowledgeBase:
     @operation
     def sources(self) -> builtins.list[SourceFile]:
         """The repository's files whose rules are read in place, as `sources` in kb.toml selects them."""
-        return recall.overview.sources(self.workspace)
+        return recall.source_listing.sources(self.workspace)
 
     @operation
     def delivered(self, ids: Sequence[str], conversation: str | None = None) -> None:

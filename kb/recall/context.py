@@ -10,7 +10,7 @@ from kb.model.arguments import as_list
 from kb.model.memory import Memory
 from kb.notices import notify
 from kb.recall import block
-from kb.recall.choice import Choice, renew_debt
+from kb.recall.choosing import Choice, renew_debt
 from kb.recall.conversation import Notes
 from kb.recall.items import Items
 from kb.recall.packing import Packer, allowance

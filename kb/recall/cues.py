@@ -11,7 +11,7 @@ from kb.model.types import RULE_TYPES
 from kb.store.entry import Entry
 from kb.text.identifiers import named_identifiers
 from kb.text.shell.activities import activities_in
-from kb.text.shell.names import mentioned_commands
+from kb.text.shell.command_names import mentioned_commands
 from kb.workspace import Workspace
 
 _READ_CHARACTERS = 4_000

@@ -9,8 +9,8 @@ from kb.sources.links import DOCUMENTS
 from kb.sources.traits import TASKS, Topic, topics_in
 from kb.text.identifiers import held_identifiers
 from kb.text.shell.activities import activities_of
-from kb.text.shell.commands import simple_commands
-from kb.text.shell.names import names_of
+from kb.text.shell.command_line import simple_commands
+from kb.text.shell.command_names import names_of
 
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:_*tests?_*|spec|e2e|\w+Test)/|(?:^|/)(?:test_|conftest\.)|[._-](?:test|spec)\.\w+$|Tests?\.\w+$"

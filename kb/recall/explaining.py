@@ -5,7 +5,7 @@ from typing import Any
 
 from kb.model.status import RETIRED
 from kb.recall.candidates import Candidate, best_first
-from kb.recall.choice import Choice
+from kb.recall.choosing import Choice
 from kb.store.entry import Entry
 from kb.store.namespace import SOURCE
 from kb.store.withholding import holds_secret

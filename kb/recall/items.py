@@ -7,7 +7,7 @@ from kb.recall import block
 from kb.recall.already import is_mostly_in, runs
 from kb.recall.block import Item
 from kb.recall.candidates import Candidate
-from kb.recall.choice import Choice, Group
+from kb.recall.choosing import Choice, Group
 from kb.recall.file_references import missing_files
 from kb.recall.packing import Packer
 from kb.recall.repeats import Likeness

@@ -17,8 +17,8 @@ from kb.text.globs import applies_to
 from kb.text.identifiers import held_identifiers
 from kb.text.patterns import pattern_faults, patterns_of
 from kb.text.shell.activities import activities_of
-from kb.text.shell.matching import CommandLine
-from kb.text.shell.names import names_of
+from kb.text.shell.command_names import names_of
+from kb.text.shell.command_patterns import CommandLine
 from kb.workspace import Workspace
 from kb.workspace.filters import Filter
 

@@ -68,7 +68,7 @@ def traits_of(text: str, headings: tuple[str, ...]) -> Traits:
     from kb.sources.cutting.wording import is_directive
     from kb.text.identifiers import named_identifiers
     from kb.text.shell.activities import activities_in
-    from kb.text.shell.names import mentioned_commands
+    from kb.text.shell.command_names import mentioned_commands
 
     prose = without_fences(text)
     openings = (opening for sentence in sentences(prose) for opening in (sentence, _LABEL.sub("", sentence)))

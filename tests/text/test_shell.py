@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from kb.text.identifiers import held_identifiers, named_identifiers
 from kb.text.shell.activities import activities_in, activities_of
-from kb.text.shell.commands import simple_commands
-from kb.text.shell.matching import CommandLine
-from kb.text.shell.names import mentioned_commands, names_of
+from kb.text.shell.command_line import simple_commands
+from kb.text.shell.command_names import mentioned_commands, names_of
+from kb.text.shell.command_patterns import CommandLine
 
 RUNS_IT = [
     "git tag",

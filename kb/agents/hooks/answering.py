@@ -82,8 +82,8 @@ class _Hook:
         self._print(turn)
 
     def tool(self) -> None:
-        from kb.agents.hooks.commands import command_in, failure_of
         from kb.agents.hooks.edits import touches
+        from kb.agents.hooks.shell_calls import command_in, failure_of
 
         event = self._event
         arguments = event.table("tool_input", "command")

@@ -14,7 +14,7 @@ from kb.model.problem import Level
 from kb.notices import notify
 from kb.text.globs import applies_to
 from kb.text.patterns import forbidding
-from kb.text.shell.matching import CommandLine
+from kb.text.shell.command_patterns import CommandLine
 from kb.text.shortening import shorten
 
 WITHHELD = "(withheld: the memory appears to hold a secret; see `kb lint`)"

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from kb.text.shell.commands import Command
-from kb.text.shell.names import names_of
+from kb.text.shell.command_line import Command
+from kb.text.shell.command_names import names_of
 
 
 class Activity(NamedTuple):

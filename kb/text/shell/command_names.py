@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from kb.text.fences import code_in, without_code
-from kb.text.shell.commands import Command, Words, run_by, simple_commands
+from kb.text.shell.command_line import Command, Words, run_by, simple_commands
 from kb.text.shell.programs import LEADING_OPTIONS, LOOKERS, LOOKING_SUBCOMMANDS
 
 _WORD = re.compile(r"[A-Za-z][\w:.-]{0,40}")

@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 
 from kb.text.patterns import compile_pattern
-from kb.text.shell.commands import run_by, simple_commands, spelled
+from kb.text.shell.command_line import run_by, simple_commands, spelled
 from kb.text.shell.programs import LOOKERS, RUNNERS
 
 _NAMES_AN_OPERATOR = re.compile(r"\\\||\[\|&?\]|&&|;")
